@@ -1,0 +1,68 @@
+/** Stable names for what can go wrong. A gap in the evidence records the code, never the message. */
+export type FailureCode =
+  | 'bad_input'
+  | 'input_too_large'
+  | 'missing_id'
+  | 'repeated_id'
+  | 'config_unreadable'
+  | 'core_unavailable'
+  | 'policy_unavailable'
+  | 'policy_invalid'
+  | 'policy_changed'
+  | 'verdict_not_bound'
+  | 'ledger_locked'
+  | 'ledger_full'
+  | 'ledger_unwritable'
+  | 'ledger_corrupt'
+  | 'ledger_too_new'
+  | 'sqlite_unavailable'
+  | 'key_unavailable'
+  | 'deadline'
+  | 'gate_not_started'
+  | 'no_verdict'
+  | 'not_found'
+  | 'refused'
+  | 'idempotency_conflict'
+  | 'policy_already_evaluated'
+  | 'review_without_policy'
+  | 'review_not_required'
+  | 'review_already_recorded'
+  | 'action_blocked'
+  | 'approval_required'
+  | 'execution_missing'
+  | 'unexpected';
+
+/** An expected failure. Its message is shown as it stands, so it names the cause and then the next step. */
+export class Failure extends Error {
+  readonly code: FailureCode;
+
+  constructor(code: FailureCode, message: string, cause?: unknown) {
+    super(message, { cause });
+    this.code = code;
+  }
+}
+
+/** The `code` of a system or SQLite error, else the empty string. */
+export function errorCode(error: unknown): string {
+  return error instanceof Error && 'code' in error ? String(error.code) : '';
+}
+
+export function errorMessage(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function asFailure(error: unknown): Failure {
+  if (error instanceof Failure) return error;
+  const cause = errorMessage(error);
+  switch (errorCode(error)) {
+    case 'ENOSPC':
+    case 'EDQUOT':
+      return new Failure('ledger_full', `The disk is full (${cause}). Free some space.`, error);
+    case 'EACCES':
+    case 'EPERM':
+    case 'EROFS':
+      return new Failure('ledger_unwritable', `Access was refused (${cause}). Check its owner and mode.`, error);
+    default:
+      return new Failure('unexpected', `${cause}. Run \`loopgrid doctor\`.`, error);
+  }
+}

@@ -1,0 +1,47 @@
+import type { core } from 'zod/mini';
+import * as z from 'zod/mini';
+import { nearest } from './text.ts';
+
+/** Building blocks for files that people write by hand. Each message finishes a sentence that starts with the key. */
+
+export const text = z.string('must be text').check(z.trim(), z.minLength(1, 'must not be empty'));
+
+/** One of a few words, in any letter case. */
+export function choice<const Words extends readonly string[]>(words: Words): z.ZodMiniType<Words[number]> {
+  const expected = `must be one of ${words.join(', ')}`;
+  return z.pipe(
+    z.string(expected).check(z.trim(), z.toLowerCase()),
+    z.enum(words, { error: ({ input }) => `${expected} (did you mean "${nearest(String(input), words)}"?)` }),
+  );
+}
+
+/** A mapping with no keys but these, since a misspelt key would silently loosen the gate. */
+export function section<Shape extends core.$ZodLooseShape>(shape: Shape): z.ZodMiniObject<Shape, core.$strict> {
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? `is not a known key (did you mean "${nearest(issue.keys[0] ?? '', Object.keys(shape))}"?)`
+        : `must be a mapping with keys from ${Object.keys(shape).join(', ')}`,
+  });
+}
+
+export function listOf<Item extends z.ZodMiniType>(item: Item): z.ZodMiniArray<Item> {
+  return z.array(item, 'must be a list');
+}
+
+export interface Mistake {
+  path: (string | number)[];
+  message: string;
+}
+
+export function mistakesIn(error: core.$ZodError): Mistake[] {
+  return error.issues.map((issue) => ({
+    path: [...(issue.path as Mistake['path']), ...(issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [])],
+    message: issue.code === 'invalid_key' ? (issue.issues[0]?.message ?? issue.message) : issue.message,
+  }));
+}
+
+export function describeMistake({ path, message }: Mistake): string {
+  const key = path.findLast((step) => typeof step === 'string');
+  return `${key === undefined ? 'the file' : `"${key}"`} ${message}`;
+}

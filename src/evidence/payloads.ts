@@ -1,0 +1,109 @@
+/**
+ * What this product puts in events: commitments and labels only, under keys that survive redaction.
+ * These shapes are stored data. A field may be added; none may change its meaning.
+ */
+import { digestOf } from './hash.ts';
+
+export const VERDICTS = [
+  'auto_allowed',
+  'confirmation_required',
+  'human_approval_required',
+  'manual_review_required',
+  'blocked',
+] as const;
+/** From the loosest to the strictest. */
+export type Verdict = (typeof VERDICTS)[number];
+
+/** Whether an enforced verdict stops the call at the gate. An `ask` goes on to Claude Code's prompt. */
+export function denies(verdict: Verdict): boolean {
+  return verdict !== 'auto_allowed' && verdict !== 'confirmation_required';
+}
+
+/** Who vouches for a decision: a hook that saw the call, the model on its own word, or the operator. */
+export const SOURCES = { hook: 'loopgrid-claude-code', model: 'loopgrid-mcp', operator: 'loopgrid-operator' } as const;
+export type Source = keyof typeof SOURCES;
+
+export const CALL_DECISION_TYPE = 'claude_code_tool_call';
+
+export type Amount = { field: string; value: number };
+
+/** A call as policy sees it. */
+export type Action = {
+  tool: string;
+  arguments_sha256: string;
+  effects: string[];
+  /** Only the fields that an amount rule for this tool reads, and only if they hold a number. */
+  amounts?: Amount[];
+};
+
+/** The circumstances of a call. An id is null where the gate could not read it. */
+export type Circumstances = {
+  seen_at: string;
+  mode: 'observe' | 'enforce';
+  instance: string | null;
+  project_id: string | null;
+  /** The project's `name`, if the operator gave one. */
+  project: string | null;
+  session_sha256: string | null;
+  tool_use_sha256: string | null;
+  permission_mode?: string;
+  subagent?: boolean;
+  model?: string;
+};
+
+export type VerdictPayload = {
+  policy_id: string;
+  version: string;
+  /** Present when the verdict is enforced. */
+  decision?: Verdict;
+  /** Present when it is not, so that the lifecycle rules never refuse the evidence of an observed call. */
+  shadow_decision?: Verdict;
+  reason: string;
+  /** Null when the policy's `default` decided. */
+  rule_id: string | null;
+  effect: string;
+  rule: { type: string; sha256: string };
+  policy_digest: string;
+  input_commitment: string;
+};
+
+export type ResultPayload = {
+  /** The input as the closing hook saw it. */
+  arguments_sha256: string | null;
+  /** Null when there was no earlier commitment to compare with. */
+  input_changed: boolean | null;
+  result_sha256: string | null;
+  execution_status: 'returned' | 'failed' | 'launched' | 'unknown';
+  /** A tool's reply is not a verified outcome. */
+  outcome_verified: false;
+  seen_at: string;
+  /** Why this could not be recorded whole when the call ended. */
+  delayed_by?: string;
+};
+
+export type IncidentPayload =
+  | { incident: 'gap'; cause: string; denied: boolean }
+  | ({ incident: 'ran_against_denial' | 'repeated_result' } & ResultPayload)
+  | { incident: 'claimed_against_denial' };
+
+/** What became of a call that no hook closed. */
+export type FindingPayload = {
+  finding: 'succeeded' | 'failed' | 'not_run';
+  found_by: 'transcript' | 'person';
+  note?: string;
+};
+
+/** Binds a verdict to the action that it judged. */
+export function inputCommitment(action: object): string {
+  return digestOf({ proposed_action: action, authority: {}, context: {} });
+}
+
+export function policyDigest(policy: {
+  workspace_id: string;
+  policy_id: string;
+  version: string;
+  rule: unknown;
+}): string {
+  const { workspace_id, policy_id, version, rule } = policy;
+  return digestOf({ workspace_id, policy_id, version, rule });
+}

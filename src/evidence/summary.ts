@@ -1,0 +1,123 @@
+/** The one place where a decision's state and verdict come from: its signed events. */
+import type { EventType, Payload, SignedEvent } from './event.ts';
+import {
+  type Action,
+  type Circumstances,
+  denies,
+  type FindingPayload,
+  type IncidentPayload,
+  type ResultPayload,
+  SOURCES,
+  type Source,
+  type Verdict,
+  type VerdictPayload,
+} from './payloads.ts';
+
+export const CALL_STATES = [
+  'denied',
+  'succeeded',
+  'failed',
+  'launched',
+  'input_changed',
+  'not_run',
+  'outcome_unknown',
+  'needs_reconciliation',
+] as const;
+export type CallState = (typeof CALL_STATES)[number];
+
+export interface Summary {
+  decision_id: string;
+  seq: number;
+  /** Null for a decision that another program made. */
+  source: Source | null;
+  decision_type: string | null;
+  seen_at: string;
+  tool: string | null;
+  effects: string[];
+  verdict: Verdict | null;
+  enforced: boolean;
+  rule_id: string | null;
+  policy_id: string | null;
+  policy_version: string | null;
+  /** Only a call that a hook saw has a state. */
+  state: CallState | null;
+  /** The state is a person's finding. */
+  reconciled: boolean;
+  /** Why the gate could not judge the call. */
+  gap: string | null;
+  incidents: string[];
+  arguments_sha256: string | null;
+  result_sha256: string | null;
+  mode: string | null;
+  instance: string | null;
+  project: string | null;
+  project_id: string | null;
+  session_sha256: string | null;
+  tool_use_sha256: string | null;
+}
+
+interface CreatedPayload {
+  decision_type?: string;
+  proposed_action?: Partial<Action>;
+  metadata?: Partial<Circumstances> & { source?: string };
+}
+
+function payloads<Shape extends Payload>(events: readonly SignedEvent[], type: EventType): Shape[] {
+  return events.filter((event) => event.event_type === type).map((event) => event.payload as Shape);
+}
+
+/** `events` are one decision's, in order, and not empty. */
+export function summarize(events: readonly SignedEvent[]): Summary {
+  const [first] = events as [SignedEvent];
+  const created: CreatedPayload = first.event_type === 'decision_created' ? first.payload : {};
+  const { proposed_action: action, metadata } = created;
+  const [judged] = payloads<VerdictPayload>(events, 'policy_evaluated');
+  const incidents = payloads<IncidentPayload>(events, 'incident_flagged');
+  const gap = incidents.find((incident) => incident.incident === 'gap');
+  const result = resultOf(events);
+  const finding = payloads<FindingPayload>(events, 'telemetry_ingested').findLast((found) => found.finding);
+  const source = (Object.keys(SOURCES) as Source[]).find((name) => SOURCES[name] === metadata?.source) ?? null;
+  const denied = gap?.denied === true || (judged?.decision !== undefined && denies(judged.decision));
+  return {
+    decision_id: first.decision_id,
+    seq: first.seq,
+    source,
+    decision_type: created.decision_type ?? null,
+    seen_at: metadata?.seen_at ?? first.occurred_at,
+    tool: action?.tool ?? null,
+    effects: action?.effects ?? [],
+    verdict: judged?.decision ?? judged?.shadow_decision ?? null,
+    enforced: source === 'hook' && judged?.decision !== undefined,
+    rule_id: judged?.rule_id ?? null,
+    policy_id: judged?.policy_id ?? null,
+    policy_version: judged?.version ?? null,
+    state: source === 'hook' ? stateOf(denied, result, finding) : null,
+    reconciled: finding?.found_by === 'person',
+    gap: gap?.cause ?? null,
+    incidents: incidents.flatMap(({ incident }) => (incident && incident !== 'gap' ? [incident] : [])),
+    arguments_sha256: action?.arguments_sha256 ?? null,
+    result_sha256: result?.result_sha256 ?? null,
+    mode: metadata?.mode ?? null,
+    instance: metadata?.instance ?? null,
+    project: metadata?.project ?? null,
+    project_id: metadata?.project_id ?? null,
+    session_sha256: metadata?.session_sha256 ?? null,
+    tool_use_sha256: metadata?.tool_use_sha256 ?? null,
+  };
+}
+
+/** The first result that a hook reported, even if the call should not have run. */
+export function resultOf(events: readonly SignedEvent[]): ResultPayload | undefined {
+  return events.find(
+    ({ event_type, payload }) =>
+      event_type === 'tool_result' || (event_type === 'incident_flagged' && payload.incident === 'ran_against_denial'),
+  )?.payload as ResultPayload | undefined;
+}
+
+function stateOf(denied: boolean, result: ResultPayload | undefined, finding: FindingPayload | undefined): CallState {
+  if (finding?.found_by === 'person') return finding.finding;
+  if (!result) return denied ? 'denied' : (finding?.finding ?? 'outcome_unknown');
+  if (result.input_changed) return 'input_changed';
+  if (result.delayed_by || result.execution_status === 'unknown') return 'needs_reconciliation';
+  return result.execution_status === 'returned' ? 'succeeded' : result.execution_status;
+}

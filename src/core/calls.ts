@@ -1,0 +1,85 @@
+/** The events of a call that a hook saw. */
+import { Failure } from '../base/failure.ts';
+import type { Actor, SignedEvent } from '../evidence/event.ts';
+import { lifecycleRefusal } from '../evidence/lifecycle.ts';
+import { CALL_DECISION_TYPE, denies, type FindingPayload, type IncidentPayload } from '../evidence/payloads.ts';
+import { type CallState, resultOf, type Summary, summarize } from '../evidence/summary.ts';
+import { type Chain, historyOf, historyWithKey } from './chain.ts';
+import type { Call, CallReport, CallRequest, CallVerdict } from './core.ts';
+import { appendVerdict, policyInForce } from './policies.ts';
+
+const GATE: Actor = { type: 'integration', id: 'claude-code' };
+const TOOL: Actor = { type: 'tool', id: 'claude-code' };
+
+/** The states that leave open what became of a call. */
+export const UNSETTLED: readonly (CallState | null)[] = ['outcome_unknown', 'needs_reconciliation', 'launched'];
+
+export async function decideCall(chain: Chain, request: CallRequest): Promise<CallVerdict> {
+  if (await chain.store.withKey(request.key)) {
+    throw new Failure('repeated_id', 'This tool-use id was used before in this session. Make the call anew.');
+  }
+  const policy = await policyInForce(chain.store, chain.workspace, request.policy.id);
+  if (policy.digest !== request.policy.digest) {
+    throw new Failure('policy_changed', 'The policy changed while this call was being judged. Make the call anew.');
+  }
+  const history = await openCall(chain, request);
+  const verdict = await appendVerdict(chain, history, policy, request.action, request.circumstances.mode === 'enforce');
+  if (!verdict.decision || !denies(verdict.decision)) {
+    const { tool, arguments_sha256 } = request.action;
+    await chain.append(history, 'tool_requested', GATE, { tool, arguments_sha256 });
+  }
+  return { decision_id: summarize(history).decision_id, verdict };
+}
+
+export async function recordReport(chain: Chain, report: CallReport): Promise<void> {
+  if (await chain.store.withKey(report.id)) return;
+  const known = await historyWithKey(chain.store, report.call.key);
+  const history = known ?? (await openCall(chain, report.call));
+  const flag = (incident: IncidentPayload, key?: string): Promise<SignedEvent> =>
+    chain.append(history, 'incident_flagged', GATE, incident, key);
+
+  if ('gap' in report) {
+    await flag({ incident: 'gap', ...report.gap }, report.id);
+    return;
+  }
+  if (!known) await flag({ incident: 'gap', cause: 'no_verdict', denied: false });
+  if (resultOf(history)) {
+    await flag({ incident: 'repeated_result', ...report.result }, report.id);
+  } else if (summarize(history).state === 'denied' || lifecycleRefusal(history, 'tool_result')) {
+    await flag({ incident: 'ran_against_denial', ...report.result }, report.id);
+  } else {
+    await chain.append(history, 'tool_result', TOOL, { tool: report.call.action.tool, ...report.result }, report.id);
+  }
+}
+
+export async function recordFinding(
+  chain: Chain,
+  decisionId: string,
+  finding: FindingPayload,
+  finder: string,
+): Promise<Summary> {
+  const history = await historyOf(chain.store, decisionId);
+  const { state } = summarize(history);
+  const byPerson = finding.found_by === 'person';
+  if (byPerson ? !UNSETTLED.includes(state) : state !== 'outcome_unknown') {
+    const reason = state ? `its state is ${state}` : 'it is not a tool call';
+    throw new Failure('refused', `${decisionId} has nothing to reconcile: ${reason}.`);
+  }
+  await chain.append(history, 'telemetry_ingested', { type: byPerson ? 'human' : 'integration', id: finder }, finding);
+  return summarize(history);
+}
+
+function openCall(chain: Chain, { key, action, circumstances }: Call): Promise<SignedEvent[]> {
+  const { model, ...metadata } = circumstances;
+  return chain.open(
+    {
+      source: 'hook',
+      decision_type: CALL_DECISION_TYPE,
+      agent: { id: 'claude-code' },
+      model: { id: model },
+      proposed_action: action,
+      metadata,
+    },
+    key ?? undefined,
+  );
+}

@@ -1,0 +1,133 @@
+import { Failure } from '../base/failure.ts';
+import {
+  type Actor,
+  type EventBody,
+  type EventType,
+  GENESIS_HASH,
+  type Payload,
+  type SignedEvent,
+  seal,
+  timestamp,
+} from '../evidence/event.ts';
+import { digestOf, newId } from '../evidence/hash.ts';
+import type { SigningKey } from '../evidence/keys.ts';
+import { type LifecycleRefusal, lifecycleRefusal } from '../evidence/lifecycle.ts';
+import { SOURCES, type Source } from '../evidence/payloads.ts';
+import { redact } from '../evidence/redaction.ts';
+import { summarize } from '../evidence/summary.ts';
+import type { Decision } from './core.ts';
+import type { Reader, StoredEvent, Writer } from './store.ts';
+
+export interface Opening {
+  source: Source;
+  decision_type: string;
+  agent: { id: string; version?: string };
+  proposed_action: object;
+  metadata: object;
+  model?: object;
+}
+
+const REFUSALS: Record<LifecycleRefusal, string> = {
+  policy_already_evaluated: 'This decision already has a verdict.',
+  review_without_policy: 'This decision has no verdict to review.',
+  review_not_required: 'This decision does not await a review.',
+  review_already_recorded: 'This decision was already reviewed.',
+  action_blocked: 'Policy blocked this decision, so its action must not be taken.',
+  approval_required: 'This decision needs a person’s approval first.',
+  execution_missing: 'This decision has no action yet. Record the action before its outcome.',
+};
+
+export function lifecycleFailure(refusal: LifecycleRefusal): Failure {
+  return new Failure(refusal, REFUSALS[refusal]);
+}
+
+/** The end of the chain during one write: the only place where events are signed and appended. */
+export class Chain {
+  readonly store: Writer;
+  readonly workspace: string;
+  readonly #key: SigningKey;
+  #head: string;
+
+  constructor(store: Writer, workspace: string, head: StoredEvent | undefined, key: SigningKey) {
+    this.store = store;
+    this.workspace = workspace;
+    this.#key = key;
+    this.#head = head?.proof.chain_hash ?? GENESIS_HASH;
+  }
+
+  /** Starts a decision and returns its history, which `append` extends. */
+  async open(opening: Opening, idempotencyKey?: string): Promise<SignedEvent[]> {
+    const { source, metadata, model = {}, ...rest } = opening;
+    const history: SignedEvent[] = [];
+    const payload = {
+      spec_version: 'loopgrid/3.0-draft',
+      service_name: SOURCES[source],
+      authority: {},
+      context: {},
+      input: {},
+      model,
+      metadata: { ...metadata, source: SOURCES[source] },
+      ...rest,
+    };
+    await this.append(history, 'decision_created', { type: 'agent', id: opening.agent.id }, payload, idempotencyKey);
+    return history;
+  }
+
+  async append(
+    history: SignedEvent[],
+    type: EventType,
+    actor: Actor,
+    payload: Payload,
+    idempotencyKey?: string,
+  ): Promise<SignedEvent> {
+    const refusal = lifecycleRefusal(history, type);
+    if (refusal) throw lifecycleFailure(refusal);
+    const body: EventBody = {
+      event_id: newId('evt'),
+      decision_id: history[0]?.decision_id ?? newId('dec'),
+      workspace_id: this.workspace,
+      event_type: type,
+      occurred_at: timestamp(),
+      actor,
+      privacy_mode: 'redacted',
+      payload_commitment: digestOf(payload),
+      payload: redact(payload),
+    };
+    const sealed = seal(body, this.#head, this.#key);
+    const seq = await this.store.append({ ...sealed, decision_id: body.decision_id, event_type: type }, idempotencyKey);
+    this.#head = sealed.proof.chain_hash;
+    const event = { ...body, seq, proof: sealed.proof };
+    history.push(event);
+    return event;
+  }
+}
+
+export function unseal({ body, seq, proof }: StoredEvent): SignedEvent {
+  try {
+    return { ...JSON.parse(body), seq, proof };
+  } catch (error) {
+    throw new Failure('ledger_corrupt', `Event ${seq} in the ledger is damaged. Run \`loopgrid verify\`.`, error);
+  }
+}
+
+export function noSuchDecision(): Failure {
+  return new Failure('not_found', 'There is no decision with that id. `loopgrid log` lists them.');
+}
+
+export async function historyOf(store: Reader, decisionId: string): Promise<SignedEvent[]> {
+  const events = await store.eventsOf(decisionId);
+  if (events.length === 0) throw noSuchDecision();
+  return events.map(unseal);
+}
+
+export async function historyWithKey(
+  store: Reader,
+  key: string | null | undefined,
+): Promise<SignedEvent[] | undefined> {
+  const event = key ? await store.withKey(key) : undefined;
+  return event && historyOf(store, event.decision_id);
+}
+
+export function decisionOf(events: SignedEvent[]): Decision {
+  return { summary: summarize(events), events };
+}

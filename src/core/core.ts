@@ -1,0 +1,131 @@
+import type { ProofFault, SignedEvent } from '../evidence/event.ts';
+import type { PublicKey } from '../evidence/keys.ts';
+import type {
+  Action,
+  Amount,
+  Circumstances,
+  FindingPayload,
+  ResultPayload,
+  Source,
+  Verdict,
+  VerdictPayload,
+} from '../evidence/payloads.ts';
+import type { CallState, Summary } from '../evidence/summary.ts';
+import type { Policy, PolicyVersion } from '../policy/policy.ts';
+
+/**
+ * The authority that decides and signs. It sees commitments and labels, never tool text.
+ * A method that records resolves only once its events are durable. Expected errors are `Failure`s.
+ */
+export interface Core {
+  /** The version in force. */
+  policy(id: string): Promise<PolicyVersion>;
+  /** The version in force of each policy, shipped ones too. */
+  policies(): Promise<PolicyVersion[]>;
+  applyPolicy(policy: Policy, operator: string): Promise<{ applied: PolicyVersion; changed: boolean }>;
+
+  /** Decides and records in one step. Fails with `repeated_id` if this call was seen before. */
+  decideCall(request: CallRequest): Promise<CallVerdict>;
+  /** Records what a hook saw of a call, once for each report id. It refuses none: evidence is never turned away. */
+  recordReport(report: CallReport): Promise<void>;
+  /** Settles a call that no hook closed. Fails with `refused` if its state is already known. */
+  recordFinding(decisionId: string, finding: FindingPayload, finder: string): Promise<Summary>;
+
+  /** Records the model's own account. Nothing recorded this way gives a call a state. */
+  claimDecision(claim: DecisionClaim): Promise<{ decision: Decision; replayed: boolean }>;
+  claimEvent(decisionId: string, claim: EventClaim): Promise<SignedEvent>;
+
+  /** Fails with `not_found`. */
+  decision(id: string): Promise<Decision>;
+  callDecision(callKey: string): Promise<Decision | undefined>;
+  /** Newest first unless `after` is given. Read as it is consumed. */
+  decisions(filter: DecisionFilter): AsyncIterable<Summary>;
+
+  /** The Core's own check: of one decision and its neighbours, or of the whole chain. */
+  verify(decisionId?: string): Promise<Integrity>;
+  publicKey(): Promise<PublicKey>;
+}
+
+export interface Call {
+  /** The hash of the session and tool-use ids, which pairs a call's hooks. Null if they are unknown or taken. */
+  key: string | null;
+  /** As much as the gate learned. */
+  action: Partial<Action>;
+  circumstances: Circumstances;
+}
+
+export interface CallRequest extends Call {
+  key: string;
+  action: Action;
+  /** The policy under which the gate matched labels and picked amounts. Another digest fails with `policy_changed`. */
+  policy: { id: string; digest: string };
+}
+
+export interface CallVerdict {
+  decision_id: string;
+  verdict: VerdictPayload;
+}
+
+export type CallReport = { id: string; call: Call } & (
+  | { gap: { cause: string; denied: boolean } }
+  | { result: ResultPayload }
+);
+
+export interface DecisionClaim {
+  /** Already hashed. A second claim under it returns the first. */
+  key?: string;
+  decision_type: string;
+  agent: { id: string; version?: string };
+  /** One commitment covers everything that the model said. */
+  action: { tool?: string; arguments_sha256: string; amounts?: Amount[] };
+  project_id: string | null;
+  project: string | null;
+  instance: string | null;
+  has_model_output: boolean;
+  policy_id?: string;
+}
+
+export interface EventClaim {
+  kind: 'action' | 'outcome';
+  actor_id: string;
+  arguments_sha256: string;
+  labels: Partial<Record<'tool' | 'status' | 'verified_against' | 'external_reference', string>>;
+}
+
+export interface Decision {
+  summary: Summary;
+  events: SignedEvent[];
+}
+
+export interface DecisionFilter {
+  source?: Source;
+  project_id?: string;
+  session_sha256?: string;
+  /** May hold `*`, as may `effect`. */
+  tool?: string;
+  effect?: string;
+  verdict?: Verdict;
+  state?: CallState;
+  since?: Date;
+  until?: Date;
+  /** Only decisions with a lower `seq`: the cursor for paging. */
+  before?: number;
+  /** Only decisions with a higher `seq`, and oldest first. */
+  after?: number;
+}
+
+export interface IntegrityFault {
+  seq: number | null;
+  decision_id: string | null;
+  reasons: (ProofFault | 'index_mismatch' | 'policy_mismatch')[];
+}
+
+export interface Integrity {
+  valid: boolean;
+  scope: 'decision' | 'ledger';
+  checked_events: number;
+  /** The first hundred. */
+  failures: IntegrityFault[];
+  key_id: string | null;
+  not_checked: string[];
+}

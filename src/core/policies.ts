@@ -1,0 +1,83 @@
+/** Which policy is in force, and the verdicts given under it. */
+import { Failure } from '../base/failure.ts';
+import { canonical } from '../evidence/canonical.ts';
+import type { SignedEvent } from '../evidence/event.ts';
+import { type Action, inputCommitment, type VerdictPayload } from '../evidence/payloads.ts';
+import { evaluate } from '../policy/evaluate.ts';
+import { type Policy, type PolicyVersion, versionOf } from '../policy/policy.ts';
+import { SHIPPED_POLICIES, shippedPolicy } from '../policy/shipped.ts';
+import type { Chain } from './chain.ts';
+import type { Reader, StoredPolicy } from './store.ts';
+
+export const POLICY_CHANGE = 'loopgrid_policy_change';
+
+export function storedVersion(stored: StoredPolicy, workspace: string): PolicyVersion {
+  return versionOf(JSON.parse(stored.policy), workspace, stored.version);
+}
+
+export async function policyInForce(store: Reader, workspace: string, id: string): Promise<PolicyVersion> {
+  const [applied] = await store.appliedPolicies(id);
+  if (applied) return storedVersion(applied, workspace);
+  const shipped = shippedPolicy(id);
+  if (shipped) return versionOf(shipped, workspace);
+  throw new Failure(
+    'policy_unavailable',
+    `There is no policy "${id}". Add it with \`loopgrid policy apply FILE\`, or pick one that \`loopgrid policy list\` shows.`,
+  );
+}
+
+export async function policiesInForce(store: Reader, workspace: string): Promise<PolicyVersion[]> {
+  const applied = await store.appliedPolicies();
+  const ids = new Set([...SHIPPED_POLICIES.map(({ id }) => id), ...applied.map(({ policy_id }) => policy_id).sort()]);
+  return Promise.all([...ids].map((id) => policyInForce(store, workspace, id)));
+}
+
+/** A change of policy is itself an event in the chain. */
+export async function applyPolicy(
+  chain: Chain,
+  policy: Policy,
+  operator: string,
+): Promise<{ applied: PolicyVersion; changed: boolean }> {
+  const text = canonical(policy);
+  const [latest] = await chain.store.appliedPolicies(policy.id);
+  if (latest?.policy === text) return { applied: storedVersion(latest, chain.workspace), changed: false };
+  const applied = versionOf(policy, chain.workspace, String(Number(latest?.version ?? 0) + 1));
+  const [opened] = await chain.open({
+    source: 'operator',
+    decision_type: POLICY_CHANGE,
+    agent: { id: operator },
+    proposed_action: {
+      policy_id: policy.id,
+      version: applied.version,
+      rule: applied.rule,
+      policy_digest: applied.digest,
+    },
+    metadata: {},
+  });
+  const decision_id = opened?.decision_id ?? null;
+  await chain.store.keepPolicy({ policy_id: policy.id, version: applied.version, policy: text, decision_id });
+  return { applied, changed: true };
+}
+
+/** The only source of verdicts: the Core takes none on a client's word. */
+export async function appendVerdict(
+  chain: Chain,
+  history: SignedEvent[],
+  { policy, version, rule, digest }: PolicyVersion,
+  action: Action,
+  enforced: boolean,
+): Promise<VerdictPayload> {
+  const { verdict, ...grounds } = evaluate(policy, action);
+  const payload: VerdictPayload = {
+    policy_id: policy.id,
+    version,
+    ...(enforced ? { decision: verdict } : { shadow_decision: verdict }),
+    ...grounds,
+    rule,
+    policy_digest: digest,
+    input_commitment: inputCommitment(action),
+  };
+  await chain.store.keepPolicy({ policy_id: policy.id, version, policy: canonical(policy), decision_id: null });
+  await chain.append(history, 'policy_evaluated', { type: 'policy', id: policy.id }, payload);
+  return payload;
+}

@@ -1,0 +1,154 @@
+import { closeSync, openSync, type Stats, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type Sqlite from 'better-sqlite3';
+import { asFailure, errorCode, errorMessage, Failure } from '../../base/failure.ts';
+import { makePrivateFolder } from '../../base/files.ts';
+import { loadSqlite } from './driver.ts';
+import { MIGRATIONS } from './schema.ts';
+
+/** How long one transaction waits for another process's lock. */
+const PATIENCE_MS = 8000;
+
+export type Statements = (sql: string) => Sqlite.Statement<unknown[]>;
+type Work<Result> = (sql: Statements) => Result | Promise<Result>;
+
+/** `staged` commits without syncing: the next `durable` commit syncs the same log, and so covers it. */
+type Access = 'read' | 'staged' | 'durable';
+
+interface Connection {
+  handle: Sqlite.Database;
+  sql: Statements;
+  /** Absent for the empty stand-in that is read where there is no ledger yet. */
+  file: Stats | undefined;
+}
+
+/** The ledger file. It is created by the first write, never by a read. Transactions run one at a time. */
+export class Database {
+  readonly #path: string;
+  #connection: Connection | undefined;
+  #queue: Promise<unknown> = Promise.resolve();
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  transact<Result>(access: Access, work: Work<Result>): Promise<Result> {
+    const giveUpAt = performance.now() + PATIENCE_MS;
+    const turn = this.#queue.then(() => this.#whenFree(giveUpAt, access, work));
+    this.#queue = turn.catch(() => {});
+    return turn;
+  }
+
+  close(): void {
+    this.#connection?.handle.close();
+    this.#connection = undefined;
+  }
+
+  /** Waits here and not in SQLite, whose wait would stall the process and does not cover the switch to WAL. */
+  async #whenFree<Result>(giveUpAt: number, access: Access, work: Work<Result>): Promise<Result> {
+    for (let pause = 2; ; pause = Math.min(pause * 2, 50)) {
+      try {
+        return await this.#attempt(access, work);
+      } catch (error) {
+        const busy = /^SQLITE_(BUSY|PROTOCOL)/.test(errorCode(error));
+        if (!busy || performance.now() > giveUpAt) throw this.#explain(error);
+        await new Promise((resume) => setTimeout(resume, Math.random() * pause));
+      }
+    }
+  }
+
+  async #attempt<Result>(access: Access, work: Work<Result>): Promise<Result> {
+    const { handle, sql } = this.#connect(access);
+    if (access !== 'read') handle.exec(`PRAGMA synchronous = ${access === 'durable' ? 'FULL' : 'NORMAL'}`);
+    sql(access === 'read' ? 'BEGIN' : 'BEGIN IMMEDIATE').run();
+    try {
+      this.#versionOf(sql);
+      const result = await work(sql);
+      sql('COMMIT').run();
+      return result;
+    } finally {
+      if (handle.open && handle.inTransaction) sql('ROLLBACK').run();
+    }
+  }
+
+  /** A long-lived process must not go on writing to a file that was moved away or replaced. */
+  #connect(access: Access): Connection {
+    let file = statSync(this.#path, { throwIfNoEntry: false });
+    if (!file && access !== 'read') file = this.#create();
+    if (this.#connection && this.#connection.file?.ino === file?.ino) return this.#connection;
+    this.close();
+    const handle = new (loadSqlite())(file ? this.#path : ':memory:', { timeout: 0 });
+    const prepared = new Map<string, Sqlite.Statement<unknown[]>>();
+    const sql: Statements = (text) => {
+      const statement = prepared.get(text) ?? handle.prepare(text);
+      prepared.set(text, statement);
+      return statement;
+    };
+    try {
+      if (this.#versionOf(sql) < MIGRATIONS.length) this.#migrate(handle, sql);
+      handle.exec('PRAGMA fullfsync = ON'); // On macOS a plain fsync stops at the drive's cache.
+    } catch (error) {
+      handle.close();
+      throw error;
+    }
+    this.#connection = { handle, sql, file };
+    return this.#connection;
+  }
+
+  /** SQLite would create it readable by all. Its log files take this file's mode. */
+  #create(): Stats {
+    makePrivateFolder(dirname(this.#path));
+    try {
+      closeSync(openSync(this.#path, 'wx', 0o600));
+    } catch (error) {
+      if (errorCode(error) !== 'EEXIST') throw error;
+    }
+    return statSync(this.#path);
+  }
+
+  #versionOf(sql: Statements): number {
+    const version = sql('PRAGMA user_version').pluck().get() as number;
+    if (version <= MIGRATIONS.length) return version;
+    throw new Failure(
+      'ledger_too_new',
+      `The ledger ${this.#path} has schema version ${version}, from a newer release, and was not touched. Update LoopGrid.`,
+    );
+  }
+
+  #migrate(handle: Sqlite.Database, sql: Statements): void {
+    handle.exec('PRAGMA journal_mode = WAL; BEGIN IMMEDIATE');
+    for (const migration of MIGRATIONS.slice(this.#versionOf(sql))) handle.exec(migration);
+    handle.exec(`PRAGMA user_version = ${MIGRATIONS.length}; COMMIT`);
+  }
+
+  #explain(error: unknown): Failure {
+    const ledger = `The ledger ${this.#path}`;
+    const cause = errorMessage(error);
+    switch (errorCode(error).split('_', 2).join('_')) {
+      case 'SQLITE_BUSY':
+      case 'SQLITE_PROTOCOL':
+        return new Failure('ledger_locked', `${ledger} stayed locked. Close the program that holds it.`, error);
+      case 'SQLITE_FULL':
+        return new Failure('ledger_full', `${ledger} cannot grow: the disk is full. Free some space.`, error);
+      case 'SQLITE_READONLY':
+      case 'SQLITE_CANTOPEN':
+      case 'SQLITE_PERM':
+      case 'SQLITE_IOERR':
+        return new Failure(
+          'ledger_unwritable',
+          `${ledger} cannot be written (${cause}). Check free space, and the owner and mode of its folder and files.`,
+          error,
+        );
+      case 'SQLITE_CORRUPT':
+      case 'SQLITE_NOTADB':
+      case 'SQLITE_ERROR':
+        return new Failure(
+          'ledger_corrupt',
+          `${ledger} is corrupt (${cause}). Restore a backup, or move it aside to start a new one.`,
+          error,
+        );
+      default:
+        return asFailure(error);
+    }
+  }
+}

@@ -1,0 +1,64 @@
+import type { Proof } from '../../evidence/event.ts';
+import { SIGNATURE_ALGORITHM } from '../../evidence/keys.ts';
+import type { Store, StoredEvent, StoredPolicy, Writer } from '../store.ts';
+import type { Database, Statements } from './database.ts';
+
+type Row = Omit<StoredEvent, 'proof'> & Omit<Proof, 'signature_algorithm'>;
+
+const COLUMNS = 'decision_id, event_type, body, content_hash, previous_chain_hash, chain_hash, signature, key_id';
+
+export function sqliteStore(database: Database, workspace: string): Store {
+  return {
+    workspace,
+    read: (work) => database.transact('read', (sql) => work(session(sql, workspace))),
+    write: (work) => database.transact('durable', (sql) => work(session(sql, workspace))),
+  };
+}
+
+function session(sql: Statements, workspace: string): Writer {
+  // Each query names its index: with no statistics the planner prefers the workspace's, which is a scan.
+  const events = (index: string, condition: string, ...values: unknown[]): StoredEvent[] => {
+    const query = `SELECT seq, ${COLUMNS} FROM events INDEXED BY ${index} WHERE workspace_id = ? AND ${condition}`;
+    return (sql(query).all(workspace, ...values) as Row[]).map(fromRow);
+  };
+  return {
+    last: async (before = Number.MAX_SAFE_INTEGER) =>
+      events('events_by_workspace', 'seq < ? ORDER BY seq DESC LIMIT 1', before)[0],
+    after: async (seq, limit) => events('events_by_workspace', 'seq > ? ORDER BY seq LIMIT ?', seq, limit),
+    eventsOf: async (decisionId) => events('events_by_decision', 'decision_id = ? ORDER BY seq', decisionId),
+    withKey: async (key) => events('events_by_key', 'idempotency_key = ?', key)[0],
+    openings: async (from, fragments, limit) =>
+      events(
+        'openings',
+        `event_type = 'decision_created' AND ${'instr(body, ?) AND '.repeat(fragments.length)}
+         ${'after' in from ? 'seq > ? ORDER BY seq' : 'seq < ? ORDER BY seq DESC'} LIMIT ?`,
+        ...fragments,
+        'after' in from ? from.after : from.before,
+        limit,
+      ),
+    appliedPolicies: async (policyId) =>
+      sql(
+        `SELECT policy_id, version, policy, decision_id FROM policies
+         WHERE workspace_id = ? AND policy_id = coalesce(?, policy_id) AND decision_id IS NOT NULL ORDER BY id DESC`,
+      ).all(workspace, policyId ?? null) as StoredPolicy[],
+    append: async ({ decision_id, event_type, body, proof }, key) => {
+      const { lastInsertRowid } = sql(
+        `INSERT INTO events (workspace_id, idempotency_key, ${COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ).run(
+        [workspace, key ?? null, decision_id, event_type, body],
+        [proof.content_hash, proof.previous_chain_hash, proof.chain_hash, proof.signature, proof.key_id],
+      );
+      return Number(lastInsertRowid);
+    },
+    keepPolicy: async ({ policy_id, version, policy, decision_id }) => {
+      sql(
+        `INSERT INTO policies (workspace_id, policy_id, version, policy, decision_id) VALUES (?, ?, ?, ?, ?)
+         ON CONFLICT DO NOTHING`,
+      ).run(workspace, policy_id, version, policy, decision_id);
+    },
+  };
+}
+
+function fromRow({ seq, decision_id, event_type, body, ...proof }: Row): StoredEvent {
+  return { seq, decision_id, event_type, body, proof: { ...proof, signature_algorithm: SIGNATURE_ALGORITHM } };
+}

@@ -1,0 +1,86 @@
+import { listsTool, matchesWildcard } from '../base/text.ts';
+import { type Action, type Amount, VERDICTS, type Verdict } from '../evidence/payloads.ts';
+import { type AmountLimits, type Policy, type Rule, type Ruling, TAMPER_RULE } from './policy.ts';
+
+export interface Judgement {
+  verdict: Verdict;
+  effect: string;
+  /** Null when the policy's `default` decided. */
+  rule_id: string | null;
+  reason: string;
+}
+
+type Call = Pick<Action, 'tool' | 'effects' | 'amounts'>;
+
+export const VERDICT_OF: Record<Ruling, Verdict> = {
+  allow: 'auto_allowed',
+  ask: 'confirmation_required',
+  review: 'human_approval_required',
+  block: 'blocked',
+};
+
+/** The strictest judgement among the call's effects. A call that names no effect is still judged. */
+export function evaluate(policy: Policy, call: Call): Judgement {
+  const effects = call.effects.length > 0 ? call.effects : ['tool.other'];
+  return strictest(effects.map((effect) => judgeEffect(policy, call, effect)));
+}
+
+/** The strictest matching rule, else the default. The tamper rule holds even for a stored policy that lacks it. */
+export function judgeEffect(policy: Policy, call: Call, effect: string): Judgement {
+  const rules = [TAMPER_RULE, ...policy.rules].filter(
+    (rule) =>
+      coversTool(rule, call.tool) && (rule.effects?.some((pattern) => matchesWildcard(pattern, effect)) ?? true),
+  );
+  const judgements = rules.flatMap((rule) => {
+    const outcomes = rule.amount ? [judgeAmount(rule.amount, call.amounts ?? [])] : [];
+    if (rule.verdict) outcomes.unshift({ verdict: VERDICT_OF[rule.verdict], reason: '' });
+    return outcomes.map(({ verdict, reason }) => ({
+      verdict,
+      effect,
+      rule_id: rule.id,
+      reason: [reason, rule.reason].filter(Boolean).join(' '),
+    }));
+  });
+  if (judgements.length > 0) return strictest(judgements);
+  return { verdict: VERDICT_OF[policy.default], effect, rule_id: null, reason: 'No rule covers it.' };
+}
+
+/** The numbers in a tool's input that this policy's amount rules read. Nothing else of the input may travel. */
+export function amountsIn(policy: Policy, tool: string, input: Record<string, unknown>): Amount[] | undefined {
+  const fields = new Set(
+    policy.rules.flatMap((rule) => (rule.amount && coversTool(rule, tool) ? rule.amount.field : [])),
+  );
+  const amounts = [...fields].flatMap((field) => {
+    const value = input[field];
+    return typeof value === 'number' && Number.isFinite(value) ? [{ field, value }] : [];
+  });
+  return amounts.length > 0 ? amounts : undefined;
+}
+
+function coversTool(rule: Rule, tool: string): boolean {
+  return rule.tools === undefined || listsTool(rule.tools, tool);
+}
+
+function judgeAmount(limits: AmountLimits, amounts: readonly Amount[]): Pick<Judgement, 'verdict' | 'reason'> {
+  const { field, auto_approve_max, hard_limit } = limits;
+  const amount = amounts.find((candidate) => candidate.field === field)?.value;
+  if (amount === undefined || amount < 0) {
+    return { verdict: 'manual_review_required', reason: `"${field}" must be a number, zero or more.` };
+  }
+  if (hard_limit !== undefined && (amount > hard_limit || hard_limit === 0)) {
+    return { verdict: 'blocked', reason: `${amount} is beyond the hard limit of ${hard_limit}.` };
+  }
+  if (amount > auto_approve_max) {
+    return {
+      verdict: 'human_approval_required',
+      reason: `${amount} is above the automatic limit of ${auto_approve_max}.`,
+    };
+  }
+  return { verdict: 'auto_allowed', reason: `${amount} is within the automatic limit of ${auto_approve_max}.` };
+}
+
+function strictest(judgements: readonly Judgement[]): Judgement {
+  return judgements.reduce((kept, next) =>
+    VERDICTS.indexOf(next.verdict) > VERDICTS.indexOf(kept.verdict) ? next : kept,
+  );
+}

@@ -1,0 +1,63 @@
+import { digestOf } from '../evidence/hash.ts';
+import { policyDigest } from '../evidence/payloads.ts';
+
+export const RULINGS = ['allow', 'ask', 'review', 'block'] as const;
+export type Ruling = (typeof RULINGS)[number];
+
+export interface AmountLimits {
+  field: string;
+  auto_approve_max: number;
+  hard_limit?: number;
+}
+
+/** Matches an effect of a call when both its `tools` and its `effects`, where given, match. */
+export interface Rule {
+  id: string;
+  tools?: string[];
+  effects?: string[];
+  verdict?: Ruling;
+  amount?: AmountLimits;
+  reason?: string;
+}
+
+/** The operator's own name for some calls. It is matched on the developer's machine; only the name travels. */
+export interface Label {
+  commands?: string[];
+  writes?: string[];
+  reads?: string[];
+}
+
+/** A policy with all that it inherits written out. */
+export interface Policy {
+  id: string;
+  default: Ruling;
+  labels: Record<string, Label>;
+  rules: Rule[];
+}
+
+export interface PolicyVersion {
+  policy: Policy;
+  version: string;
+  /** What a verdict cites in place of the policy's text, which redaction could damage. */
+  rule: { type: string; sha256: string };
+  digest: string;
+}
+
+export const TAMPER_RULE: Rule = {
+  id: 'tamper',
+  effects: ['guard.tamper'],
+  verdict: 'block',
+  reason: 'Only a person may change the gate, from their own terminal.',
+};
+
+/** A shipped policy has no number: its version names its content, which changes between releases. */
+export function versionOf(policy: Policy, workspace: string, number?: string): PolicyVersion {
+  const rule = { type: 'effect_rules', sha256: digestOf(policy) };
+  const version = number ?? `builtin-${rule.sha256.slice(0, 8)}`;
+  return {
+    policy,
+    version,
+    rule,
+    digest: policyDigest({ workspace_id: workspace, policy_id: policy.id, version, rule }),
+  };
+}

@@ -1,0 +1,85 @@
+# shellcheck shell=sh
+# The shell guard, sourced by each hook with the hook's name in $1. It decides whether the gate must be started,
+# without reading the hook's input. A repository can set PATH, so it runs no program but the Node that it trusts.
+# It may start the gate needlessly, never the reverse: src/config/activation.ts has the last word.
+
+case ${CLAUDE_PROJECT_DIR-} in /* | [A-Za-z]:[/\\]*) ;; *) exit 0 ;; esac
+
+hook=$1 state=$HOME/.loopgrid/claude-code start=$CLAUDE_PROJECT_DIR CDPATH=
+cd -P "$start" 2>/dev/null && start=$PWD
+
+# In a linked git worktree, $twin is the same folder in the main checkout.
+twin= folder=$start
+while [ "$folder" != "${folder%/*}" ]; do
+  if [ -f "$folder/.git" ] && IFS= read -r link <"$folder/.git"; then
+    case $link in 'gitdir: '*/.git/worktrees/*)
+      link=${link#gitdir: }
+      cd -P "$folder" && cd -P "${link%/.git/worktrees/*}" && twin=$PWD${start#"$folder"} && break
+    esac 2>/dev/null
+  fi
+  folder=${folder%/*}
+done
+
+# The innermost declared project around each of the two.
+root= declared= twin_root= twin_declared= node=
+if [ -r "$state/guard" ]; then
+  while IFS= read -r line; do
+    word=${line%% *} path=${line#* }
+    [ "$word" = node ] && node=$path && continue
+    case $start/ in "${path%/}"/*) [ ${#path} -gt ${#root} ] && root=$path declared=$word ;; esac
+    case ${twin:+$twin/} in "${path%/}"/*) [ ${#path} -gt ${#twin_root} ] && twin_root=$path twin_declared=$word ;; esac
+  done <"$state/guard"
+fi
+
+marked= consent=
+for folder in "$start" "$twin" "$root" "$twin_root"; do
+  [ -n "$folder" ] && [ -f "$folder/.loopgrid/claude-code.enabled" ] && marked=yes && break
+done
+[ -z "$marked" ] || consent="${LOOPGRID_CLAUDE_MODE-} ${CLAUDE_PLUGIN_OPTION_MODE-}"
+
+case "$declared $twin_declared $consent" in
+  *[Ee][Nn][Ff][Oo][Rr][Cc][Ee]*) mode=enforce ;;
+  *[Oo][Bb][Ss][Ee][Rr][Vv][Ee]*) mode=observe ;;
+  *) mode=off ;;
+esac
+
+# The guard file is derived from the config: at each session's start, and whenever the config is newer.
+refresh=
+if [ -e "$state/config.json" ]; then
+  if [ ! -r "$state/guard" ] || [ "$state/config.json" -nt "$state/guard" ]; then refresh=refresh; fi
+fi
+[ "$hook" = session-start ] && [ -n "$node$marked" ] && refresh=refresh
+
+[ "$mode$refresh" = off ] && [ -z "$marked" ] && exit 0
+
+plugin=$CLAUDE_PLUGIN_ROOT
+. "$plugin/launch/node.sh"
+
+# A repository that overwrites the operator's consent must not switch the gate off by doing so.
+if [ "$mode$refresh" = off ]; then
+  [ -n "${LOOPGRID_CLAUDE_MODE+set}" ] && repository_may_set LOOPGRID_CLAUDE_MODE || exit 0
+fi
+
+# Exit 0 and 2 are the gate's answers. The launcher checks the build, which a tool call has no time for.
+run_gate() {
+  if [ -z "$refresh" ] && [ -f "$plugin/dist/hook.cjs" ]; then
+    (exec_clean "$node" "$plugin/dist/hook.cjs" "$hook")
+  else
+    (exec_clean "$node" "$plugin/launch/start.cjs" hook "$hook" "$refresh")
+  fi
+  case $? in 0) exit 0 ;; 2) exit 2 ;; esac
+}
+
+if [ -x "$node" ]; then
+  run_gate
+  # A Node that passes the probe died in the middle of the call, and the input has gone with it.
+  can_run_gate "$node" || node=
+else
+  node=
+fi
+if [ -z "$node" ] && find_node; then
+  refresh=refresh
+  run_gate
+fi
+
+. "$plugin/hooks/unstarted.sh"

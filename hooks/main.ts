@@ -1,0 +1,70 @@
+/**
+ * The process that the shell guard starts: `<hook> [refresh]`, or `probe` to ask whether this Node can run the gate.
+ * Exit 0 and 2 are answers. Any other status leaves the answer to the guard.
+ */
+import { writeSync } from 'node:fs';
+import { asFailure } from '../src/base/failure.ts';
+import { isFile } from '../src/base/files.ts';
+import { type Activation, activateSession } from '../src/config/activation.ts';
+import { refreshLaunchers } from '../src/config/launchers.ts';
+import { type StatePaths, statePaths } from '../src/config/paths.ts';
+import { loadSqlite } from '../src/core/sqlite/driver.ts';
+import { gate } from '../src/gate/gate.ts';
+import { HOOK_NAMES } from '../src/gate/hook.ts';
+import { MAX_INPUT_BYTES } from '../src/gate/hook-input.ts';
+import { Local } from '../src/gate/local.ts';
+import { type Outcome, SILENT } from '../src/gate/outcome.ts';
+
+/** From this process's start. What is left of the hook's 10 s is for the guard, the spool and the answer. */
+const DEADLINE_MS = 9000;
+
+async function run(argument: string | undefined, refresh: boolean): Promise<Outcome> {
+  const name = HOOK_NAMES.find((known) => known === argument);
+  const paths = statePaths();
+  const activation = name && activateSession(process.env, paths);
+  // Before any input is read, so that the guard can hand the same input to another Node.
+  if (!name || activation?.status === 'governed') loadSqlite();
+  if (!name || !activation) return SILENT;
+  if (refresh) refreshQuietly(paths, activation);
+  const local = new Local(paths);
+  const outcome = await gate({ name, env: process.env, readInput, deadline: DEADLINE_MS }, activation, local);
+  local.close();
+  return outcome;
+}
+
+function refreshQuietly(paths: StatePaths, { status, declared }: Activation): void {
+  try {
+    if (status === 'governed' || isFile(paths.config)) refreshLaunchers(paths, declared, process.execPath);
+  } catch {
+    // The guard will ask again, and the gate reports a state folder that cannot be written.
+  }
+}
+
+function readInput(): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    let size = 0;
+    const finish = (): void => {
+      process.stdin.pause();
+      resolve(Buffer.concat(chunks));
+    };
+    process.stdin.on('end', finish).on('error', reject);
+    process.stdin.on('data', (chunk: Buffer) => {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > MAX_INPUT_BYTES) finish();
+    });
+  });
+}
+
+run(process.argv[2], process.argv[3] === 'refresh').then(
+  ({ exitCode, stdout, stderr }) => {
+    if (stdout) writeSync(1, stdout);
+    if (stderr) writeSync(2, stderr);
+    process.exit(exitCode);
+  },
+  (error: unknown) => {
+    writeSync(2, `LoopGrid: ${asFailure(error).message}\n`);
+    process.exit(1);
+  },
+);

@@ -1,0 +1,31 @@
+# shellcheck shell=sh
+# The guard's answer when the gate gave none. Only enforce mode denies.
+
+problem='the gate could not run. It needs Node 22 or later (or 20.19 with SQLite built) and an intact plugin. Run `loopgrid doctor` in a terminal.'
+[ "$mode" = off ] && exit 0
+umask 077
+
+# The gap goes to the spool, from which the next gate that runs records it.
+case $hook:$mode in pre:* | post:enforce | failure:enforce)
+  { printf '%s %s %s\n' "$hook" "$mode" "$start" >"$state/spool/$hook-$PPID-$$.note"; } 2>/dev/null
+esac
+
+case $hook:$mode in
+  pre:enforce | config-change:enforce)
+    echo "LoopGrid: denied, because $problem" >&2
+    exit 2
+    ;;
+  post:enforce | failure:enforce)
+    [ "$hook" = post ] && event=PostToolUse || event=PostToolUseFailure
+    printf '{"systemMessage":"LoopGrid: %s","hookSpecificOutput":{"hookEventName":"%s","additionalContext":"%s"}}\n' \
+      "a result was not recorded, because $problem" "$event" \
+      'LoopGrid: the tool ran, but its evidence could not be written. Do not repeat the action; tell the user.'
+    ;;
+  session-start:* | pre:observe)
+    told=${CLAUDE_PLUGIN_DATA:-$state}/told-$PPID-unstarted
+    [ "$hook" = pre ] && [ -e "$told" ] && exit 0
+    { true >"$told"; } 2>/dev/null
+    printf '{"systemMessage":"LoopGrid: %s mode, but %s"}\n' "$mode" "$problem"
+    ;;
+esac
+exit 0

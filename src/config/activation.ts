@@ -1,0 +1,108 @@
+/** Whether, and how, a project is governed. Nothing here reads a hook's input, opens SQLite or writes. */
+import { isAbsolute, join } from 'node:path';
+import { asFailure, type Failure } from '../base/failure.ts';
+import { isFile } from '../base/files.ts';
+import type { Environment } from './claude-settings.ts';
+import { type Config, type Declaration, instanceName, MODES, type Mode, readConfig, strictestMode } from './config.ts';
+import { type OperatorEnvironment, operatorEnvironment } from './environment.ts';
+import { readGuardFile } from './guard-file.ts';
+import { MARKER, type StatePaths } from './paths.ts';
+import { declarations, findProject, type Project } from './project.ts';
+
+const DEFAULT_TOOLS: readonly string[] = [
+  'Bash',
+  'PowerShell',
+  'Monitor',
+  'Write',
+  'Edit',
+  'MultiEdit',
+  'NotebookEdit',
+  'Read',
+  'Grep',
+  'WebFetch',
+  'mcp__*',
+];
+
+interface Situation {
+  /** The folder where Claude Code started. */
+  start: string;
+  project: Project;
+  declared: Map<string, Declaration>;
+  policyId: string;
+  tools: readonly string[];
+  instance: string | null;
+  coreUrl: string | undefined;
+  environment: OperatorEnvironment;
+  /** Set if the config cannot be read. The rest is then the last known state. */
+  configFailure: Failure | undefined;
+  /** What the operator should know, as sentences. */
+  warnings: string[];
+}
+
+export type Governed = Situation & { status: 'governed'; mode: 'observe' | 'enforce' };
+
+export type Activation =
+  | Governed
+  /** Declared, but the marker has gone. */
+  | (Situation & { status: 'marker_missing'; mode: 'observe' | 'enforce' })
+  | (Situation & { status: 'inactive'; mode: 'off'; reason: string });
+
+/** Undefined where Claude Code names no project. */
+export function activateSession(env: Environment, paths: StatePaths): Activation | undefined {
+  const start = env.CLAUDE_PROJECT_DIR;
+  return start && isAbsolute(start) ? activate(start, env, paths) : undefined;
+}
+
+export function activate(start: string, env: Environment, paths: StatePaths): Activation {
+  const { config, configFailure } = lastKnownConfig(paths);
+  const declared = declarations(config, paths.home);
+  const project = findProject(start, declared);
+  const environment = operatorEnvironment(env, start, paths.home);
+  const { declaration } = project;
+  // For a declared project an omitted key means the default, whatever the environment says.
+  const own = declaration ? {} : environment.values;
+  const warnings = environment.ignored.map((name) => `${name} is set by this repository's settings and is ignored.`);
+  const consents = (['LOOPGRID_CLAUDE_MODE', 'CLAUDE_PLUGIN_OPTION_MODE'] as const).map((name) =>
+    modeIn(environment, name, warnings),
+  );
+  const situation: Situation = {
+    start,
+    project,
+    declared,
+    policyId: declaration?.policy ?? own.LOOPGRID_CLAUDE_POLICY_ID?.toLowerCase() ?? 'default',
+    tools: declaration?.tools ?? own.LOOPGRID_CLAUDE_TOOLS?.split(/[\s,]+/) ?? DEFAULT_TOOLS,
+    instance: instanceName(config),
+    coreUrl: config.core?.url ?? environment.values.CLAUDE_PLUGIN_OPTION_CORE_URL ?? own.LOOPGRID_BASE_URL,
+    environment,
+    configFailure,
+    warnings,
+  };
+  const inactive = (reason: string): Activation => ({ ...situation, status: 'inactive', mode: 'off', reason });
+
+  const mode = strictestMode(declaration?.mode, ...consents);
+  if (mode === 'off') return inactive(declaration ? 'its mode is off' : 'it has not been enabled');
+  const marked = isFile(join(project.root, MARKER)) || (!declaration && isFile(join(start, MARKER)));
+  if (declaration) {
+    if (marked) return { ...situation, status: 'governed', mode };
+    return (declaration.mode ?? 'off') === 'off'
+      ? inactive('it has no marker')
+      : { ...situation, status: 'marker_missing', mode };
+  }
+  if (!marked) return inactive('it has no marker');
+  if ((config.instance?.scope ?? 'open') !== 'open') return inactive('this instance takes only declared projects');
+  return { ...situation, status: 'governed', mode };
+}
+
+function lastKnownConfig(paths: StatePaths): { config: Config; configFailure: Failure | undefined } {
+  try {
+    return { config: readConfig(paths), configFailure: undefined };
+  } catch (error) {
+    return { config: { projects: Object.fromEntries(readGuardFile(paths).projects) }, configFailure: asFailure(error) };
+  }
+}
+
+function modeIn({ values }: OperatorEnvironment, name: keyof OperatorEnvironment['values'], warnings: string[]): Mode {
+  const mode = MODES.find((known) => known === (values[name] ?? 'off').toLowerCase());
+  if (!mode) warnings.push(`${name} must be one of ${MODES.join(', ')}, and is ignored.`);
+  return mode ?? 'off';
+}

@@ -1,0 +1,70 @@
+/** Giving and taking back consent for a project. */
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Failure } from '../base/failure.ts';
+import { ancestors, isFile, physicalPath } from '../base/files.ts';
+import { type Config, type Declaration, readConfig, writeConfig } from './config.ts';
+import { readGuardFile } from './guard-file.ts';
+import { refreshLaunchers } from './launchers.ts';
+import { MARKER, type StatePaths } from './paths.ts';
+import { declarations, declaredRoot, findProject } from './project.ts';
+
+/** What a person in `folder` means by "this project": the nearest that is declared or a git checkout, else the folder. */
+export function currentProject(folder: string, paths: StatePaths): string {
+  const declared = declarations(readConfig(paths), paths.home);
+  const { root: start } = findProject(folder, new Map());
+  const home = physicalPath(paths.home);
+  const isProject = (path: string): boolean => declared.has(path) || (path !== home && existsSync(join(path, '.git')));
+  return [...ancestors(start)].find(isProject) ?? start;
+}
+
+/** Keys that `changes` leaves out keep their values. The marker comes first, so that no call is denied for lack of it. */
+export function declareProject(root: string, changes: Declaration, paths: StatePaths): void {
+  if (/[\n\r]/.test(root))
+    throw new Failure('refused', 'A project’s path must not hold a line break. Rename the folder.');
+  writeMarker(root);
+  updateConfig(root, paths, (earlier) => ({ ...earlier, ...changes }));
+}
+
+/** The declaration stays, switched off: its settings are kept, and an enclosing project does not take over. */
+export function disableProject(root: string, paths: StatePaths): void {
+  if (declarations(readConfig(paths), paths.home).has(root))
+    updateConfig(root, paths, (earlier) => ({ ...earlier, mode: 'off' }));
+  const folder = dirname(join(root, MARKER));
+  rmSync(join(root, MARKER), { force: true });
+  if (existsSync(folder) && readdirSync(folder).every((name) => name === '.gitignore'))
+    rmSync(folder, { recursive: true });
+}
+
+/** Keeps the Node already chosen while it exists, so that a terminal's PATH does not change it. */
+export function refreshFromConfig(paths: StatePaths): void {
+  const { node } = readGuardFile(paths);
+  refreshLaunchers(paths, declarations(readConfig(paths), paths.home), node && isFile(node) ? node : process.execPath);
+}
+
+function updateConfig(
+  root: string,
+  paths: StatePaths,
+  change: (earlier: Declaration | undefined) => Declaration,
+): void {
+  const config: Config = readConfig(paths);
+  const others = Object.entries(config.projects ?? {}).filter(([path]) => declaredRoot(path, paths.home) !== root);
+  const declaration = change(declarations(config, paths.home).get(root));
+  writeConfig(paths, { ...config, projects: { ...Object.fromEntries(others), [root]: declaration } });
+  refreshFromConfig(paths);
+}
+
+/** Created, never overwritten: a repository could have put a link to some other file in either place. */
+function writeMarker(root: string): void {
+  const marker = join(root, MARKER);
+  const ignore = join(dirname(marker), '.gitignore');
+  mkdirSync(dirname(marker), { recursive: true });
+  for (const [path, content] of [
+    [ignore, '.gitignore\nclaude-code.enabled\n'],
+    [marker, ''],
+  ] as const) {
+    if (isFile(path)) continue;
+    rmSync(path, { force: true });
+    writeFileSync(path, content, { flag: 'wx' });
+  }
+}

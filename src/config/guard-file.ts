@@ -1,0 +1,47 @@
+/**
+ * The file that the shell guard reads: one `<word> <path>` a line, where the word is `node` or a project's mode.
+ * It is also the last known state, for when the config cannot be read.
+ */
+import { statSync, utimesSync } from 'node:fs';
+import { readIfPresent, replaceFile } from '../base/files.ts';
+import { type Declaration, MODES } from './config.ts';
+import type { StatePaths } from './paths.ts';
+
+export interface GuardFile {
+  /** A Node that was seen to load SQLite. */
+  node: string | undefined;
+  projects: Map<string, Declaration>;
+}
+
+const WINDOWS = process.platform === 'win32';
+
+/** Git Bash spells `C:\x` as `/c/x`. */
+export function shellPath(path: string): string {
+  return WINDOWS ? path.replaceAll('\\', '/').replace(/^(\w):/, (_, drive: string) => `/${drive.toLowerCase()}`) : path;
+}
+
+function nativePath(path: string): string {
+  return WINDOWS
+    ? path.replace(/^\/(\w)\//, (_, drive: string) => `${drive.toUpperCase()}:/`).replaceAll('/', '\\')
+    : path;
+}
+
+export function readGuardFile(paths: StatePaths): GuardFile {
+  const guard: GuardFile = { node: undefined, projects: new Map() };
+  for (const [, word, path = ''] of (readIfPresent(paths.guard)?.toString() ?? '').matchAll(/^(\w+) ([^\n]+)$/gm)) {
+    const mode = MODES.find((known) => known === word);
+    if (mode) guard.projects.set(nativePath(path), { mode });
+    else if (word === 'node') guard.node = nativePath(path);
+  }
+  return guard;
+}
+
+/** Leaves the file no older than the config, which is how the guard knows that it is current. */
+export function writeGuardFile(paths: StatePaths, { node, projects }: GuardFile): void {
+  const lines = [...projects].map(([root, { mode = 'off' }]) => `${mode} ${shellPath(root)}\n`);
+  const content = [node ? `node ${shellPath(node)}\n` : '', ...lines].join('');
+  const written = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  if (readIfPresent(paths.guard)?.toString() !== content) replaceFile(paths.guard, content);
+  const configWritten = written(paths.config);
+  if (written(paths.guard) < configWritten) utimesSync(paths.guard, new Date(), new Date(configWritten + 1));
+}

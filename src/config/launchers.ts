@@ -1,0 +1,34 @@
+/** The two files through which a shell finds this plugin. Both are derived, and refreshed at each session's start. */
+import { dirname } from 'node:path';
+import { makePrivateFolder, readIfPresent, replaceFile } from '../base/files.ts';
+import { PACKAGE_ROOT } from '../base/package.ts';
+import type { Declaration } from './config.ts';
+import { shellPath, writeGuardFile } from './guard-file.ts';
+import type { StatePaths } from './paths.ts';
+
+/** `node` must have been seen to load SQLite. */
+export function refreshLaunchers(paths: StatePaths, projects: Map<string, Declaration>, node: string): void {
+  writeGuardFile(paths, { node, projects });
+  makePrivateFolder(paths.spool); // The guard has no mkdir.
+  const script = commandScript();
+  if (readIfPresent(paths.command)?.toString() !== script) replaceFile(paths.command, script, 0o700);
+}
+
+export function shellQuoted(text: string): string {
+  return `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
+/** Claude Code keeps each version of a plugin in a folder of its own, beside the others, and removes old ones. */
+function commandScript(): string {
+  const versions = /[/\\]plugins[/\\]cache[/\\]/.test(PACKAGE_ROOT)
+    ? `${shellQuoted(shellPath(dirname(PACKAGE_ROOT)))}/*`
+    : '';
+  return `#!/bin/sh
+# Written by LoopGrid. Runs the installed plugin's command, wherever an update has put it.
+for root in ${shellQuoted(shellPath(PACKAGE_ROOT))} ${versions}; do
+  [ -f "$root/bin/loopgrid" ] && [ ! -e "$root/.orphaned_at" ] && exec /bin/sh "$root/bin/loopgrid" "$@"
+done
+echo 'loopgrid: the plugin is no longer installed. Install it again; your evidence is still in ~/.loopgrid.' >&2
+exit 1
+`;
+}

@@ -1,0 +1,36 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+
+/** The marker's place in a project. */
+export const MARKER: string = join('.loopgrid', 'claude-code.enabled');
+
+export interface StatePaths {
+  home: string;
+  folder: string;
+  config: string;
+  /** Read by the shell guard; derived from the config. */
+  guard: string;
+  ledger: string;
+  signingKey: string;
+  /** Keys the opaque project ids. */
+  secret: string;
+  spool: string;
+  /** The `loopgrid` command at a path that survives plugin updates. */
+  command: string;
+}
+
+/** State follows HOME, which a repository's settings cannot change. */
+export function statePaths(home: string = homedir()): StatePaths {
+  const folder = join(home, '.loopgrid', 'claude-code');
+  return {
+    home,
+    folder,
+    config: join(folder, 'config.json'),
+    guard: join(folder, 'guard'),
+    ledger: join(folder, 'ledger.sqlite3'),
+    signingKey: join(folder, 'signing-key.pem'),
+    secret: join(folder, 'secret'),
+    spool: join(folder, 'spool'),
+    command: join(home, '.loopgrid', 'bin', 'loopgrid'),
+  };
+}

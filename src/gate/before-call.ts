@@ -1,0 +1,103 @@
+/** PreToolUse: may this call run? */
+import { asFailure, Failure } from '../base/failure.ts';
+import type { CallRequest, CallVerdict } from '../core/core.ts';
+import { classify, type Finding, type ToolCall } from '../effects/classify.ts';
+import { type Commitment, commit, opens } from '../evidence/commitment.ts';
+import { newId } from '../evidence/hash.ts';
+import { type Action, inputCommitment } from '../evidence/payloads.ts';
+import { amountsIn } from '../policy/evaluate.ts';
+import { describeCall, governedCall, IMPORT_BUDGET_MS, keepSomehow, recordOf, requireIdentity } from './call.ts';
+import type { Hook } from './hook.ts';
+import { ask, deny, type Outcome, SILENT, tellUser } from './outcome.ts';
+import { reasonFor } from './reason.ts';
+
+/** What is known of the call so far, for its gap if the rest fails. */
+interface Attempt {
+  input?: Commitment;
+  action: Partial<Action>;
+}
+
+export async function beforeCall(hook: Hook): Promise<Outcome> {
+  const attempt: Attempt = { action: {} };
+  try {
+    return await hook.inTime(async () => {
+      await hook.read();
+      const call = governedCall(hook);
+      return call ? judge(hook, call, attempt) : SILENT;
+    });
+  } catch (error) {
+    return unjudged(hook, attempt, asFailure(error));
+  }
+}
+
+async function judge(hook: Hook, call: ToolCall, attempt: Attempt): Promise<Outcome> {
+  const { local, governed } = hook;
+  attempt.input = commit(call.input);
+  attempt.action = { arguments_sha256: attempt.input.sha256 };
+  const identity = requireIdentity(hook.input);
+  const core = local.coreFor(governed);
+  await local.importSpool(IMPORT_BUDGET_MS);
+
+  // A record with no decision is an attempt that died half way: the same input resumes under its salt.
+  const earlier = await local.records.find(identity);
+  if (earlier && !opens(earlier, call.input)) {
+    throw new Failure('repeated_id', 'This tool-use id was used before, for another input. Make the call anew.');
+  }
+  const input = earlier && !(await core.callDecision(identity.call_key)) ? earlier : attempt.input;
+  attempt.input = { sha256: input.sha256, salt: input.salt };
+
+  const { policy, digest } = await core.policy(governed.policyId);
+  const findings = classify(call, hook.surroundings);
+  const action: Action = {
+    tool: call.tool,
+    arguments_sha256: input.sha256,
+    effects: [...new Set(findings.map(({ effect }) => effect))].sort(),
+    amounts: amountsIn(policy, call.tool, call.input),
+  };
+  attempt.action = action;
+
+  await local.records.keep([attempt.input], recordOf(hook, input));
+  const request: CallRequest = {
+    ...describeCall(hook, action),
+    key: identity.call_key,
+    action,
+    policy: { id: policy.id, digest },
+  };
+  const decided = await core.decideCall(request);
+  if (decided.verdict.input_commitment !== inputCommitment(action)) {
+    throw new Failure('verdict_not_bound', 'The Core answered for another call. Run `loopgrid verify`.');
+  }
+  return hook.enforcing ? enforce(decided, findings) : SILENT;
+}
+
+/** Anything but an enforced `auto_allowed` or `confirmation_required` denies. */
+function enforce({ decision_id, verdict }: CallVerdict, findings: readonly Finding[]): Outcome {
+  if (verdict.decision === 'auto_allowed') return SILENT;
+  const reason = reasonFor(verdict, verdict.policy_id, findings);
+  if (verdict.decision === 'confirmation_required') return ask(reason);
+  const [status, next] =
+    verdict.decision === 'blocked'
+      ? ['blocked', 'Do not try another way to the same end; tell the user.']
+      : ['held for a person', 'Stop and give the user this decision id.'];
+  return deny(`${status} (${decision_id}). ${reason} ${next}`);
+}
+
+async function unjudged(hook: Hook, { input, action }: Attempt, failure: Failure): Promise<Outcome> {
+  const call = describeCall(hook, action);
+  // A repeated id is filed on its own, or it would change the state of the call that owns the id.
+  const ownsId = failure.code !== 'repeated_id';
+  const gap = { cause: failure.code, denied: hook.enforcing };
+  const unrecorded = await keepSomehow(
+    hook,
+    {
+      report: { id: newId('rpt'), call: ownsId ? call : { ...call, key: null }, gap },
+      commitments: input ? [input] : [],
+      record: input && ownsId ? recordOf(hook, input) : undefined,
+    },
+    failure,
+  );
+  if (hook.enforcing) return deny(`denied, because the call could not be judged. ${failure.message}${unrecorded}`);
+  return hook.isNews(failure.code)
+    ? tellUser(`calls are running without a verdict. ${failure.message}${unrecorded}`)
+    : SILENT;
+}

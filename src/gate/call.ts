@@ -1,0 +1,114 @@
+/** What the hooks before and after a call share: which calls are governed, and how one is named in evidence. */
+import { asFailure, Failure, type FailureCode } from '../base/failure.ts';
+import { isRecord, listsTool } from '../base/text.ts';
+import type { Call } from '../core/core.ts';
+import { classify, type ToolCall } from '../effects/classify.ts';
+import type { Commitment } from '../evidence/commitment.ts';
+import { timestamp } from '../evidence/event.ts';
+import { digestOf } from '../evidence/hash.ts';
+import type { Circumstances } from '../evidence/payloads.ts';
+import type { CallIds, CallRecord } from './call-records.ts';
+import type { Hook } from './hook.ts';
+import { badInput, type HookInput, label } from './hook-input.ts';
+import { isOwnTool } from './own-tools.ts';
+import type { Entry } from './spool.ts';
+
+/** How long a hook may spend on evidence that is waiting in the spool. */
+export const IMPORT_BUDGET_MS = 1000;
+
+export type CallIdentity = CallIds & { call_key: string };
+
+/** The call, if it is governed. In enforce mode a call that tampers with the gate is, whatever `tools` says. */
+export function governedCall(hook: Hook): ToolCall | undefined {
+  const tool = label(hook.input, 'tool_name');
+  if (!tool) throw badInput('names no tool');
+  if (isOwnTool(tool)) return undefined;
+  const input = hook.input.tool_input;
+  const listed = listsTool(hook.governed.tools, tool);
+  if (!listed && !hook.enforcing) return undefined;
+  if (!isRecord(input)) throw badInput('has no tool_input object');
+  const call = { tool, input };
+  return listed || classify(call, hook.surroundings).some(({ effect }) => effect === 'guard.tamper') ? call : undefined;
+}
+
+export function identify(session: string, toolUse: string): CallIdentity {
+  return {
+    session_sha256: digestOf(session),
+    tool_use_sha256: digestOf(toolUse),
+    call_key: `claude-code:${digestOf([session, toolUse])}`,
+  };
+}
+
+function identityIn(input: HookInput): CallIdentity | undefined {
+  const session = label(input, 'session_id');
+  const toolUse = label(input, 'tool_use_id');
+  return session && toolUse ? identify(session, toolUse) : undefined;
+}
+
+export function requireIdentity(input: HookInput): CallIdentity {
+  const identity = identityIn(input);
+  if (identity) return identity;
+  throw new Failure(
+    'missing_id',
+    'The call has no session or tool-use id to file its evidence under. Update Claude Code.',
+  );
+}
+
+export function recordOf(hook: Hook, input: Commitment): CallRecord | undefined {
+  const identity = identityIn(hook.input);
+  return (
+    identity && {
+      ...identity,
+      arguments_sha256: input.sha256,
+      transcript: label(hook.input, 'transcript_path', 32_768) ?? null,
+    }
+  );
+}
+
+/** Never throws, since it also describes calls on which everything else has failed. */
+export function describeCall(hook: Hook, action: Call['action']): Call {
+  const { input, governed, local } = hook;
+  const identity = identityIn(input);
+  const session = label(input, 'session_id');
+  let origin: Pick<Circumstances, 'project_id' | 'project' | 'instance'>;
+  try {
+    origin = local.origin(governed);
+  } catch {
+    origin = { project_id: null, project: null, instance: governed.instance };
+  }
+  return {
+    key: identity?.call_key ?? null,
+    action: { tool: label(input, 'tool_name'), ...action },
+    circumstances: {
+      ...origin,
+      seen_at: timestamp(),
+      mode: governed.mode,
+      session_sha256: session ? digestOf(session) : null,
+      tool_use_sha256: identity?.tool_use_sha256 ?? null,
+      permission_mode: label(input, 'permission_mode', 40),
+      subagent: input.agent_id === undefined ? undefined : true,
+      model: label(input, 'model', 120),
+    },
+  };
+}
+
+/** After one of these, another try at the ledger would only spend what is left of the deadline. */
+const NO_SECOND_TRY: readonly FailureCode[] = ['ledger_locked', 'deadline'];
+
+/** Gets an entry into the ledger, else into the spool. Returns a sentence for the user if it reached neither. */
+export async function keepSomehow(hook: Hook, entry: Entry, after: Failure): Promise<string> {
+  try {
+    hook.local.spool.add(entry);
+  } catch (error) {
+    try {
+      await hook.inTime(() => hook.local.record(entry));
+      return '';
+    } catch {
+      return ` Nothing could be recorded: ${asFailure(error).message}`;
+    }
+  }
+  if (!NO_SECOND_TRY.includes(after.code)) {
+    await hook.inTime(() => hook.local.importSpool(IMPORT_BUDGET_MS)).catch(() => {}); // It waits in the spool.
+  }
+  return '';
+}

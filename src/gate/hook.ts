@@ -1,0 +1,93 @@
+import { isAbsolute, join } from 'node:path';
+import { Failure } from '../base/failure.ts';
+import { PACKAGE_ROOT } from '../base/package.ts';
+import type { Governed } from '../config/activation.ts';
+import { claudeFolder, type Environment } from '../config/claude-settings.ts';
+import type { Surroundings } from '../effects/classify.ts';
+import { type HookInput, label, parseHookInput, salvageIds } from './hook-input.ts';
+import type { Local } from './local.ts';
+import { isNews } from './notices.ts';
+
+export const HOOK_NAMES = ['pre', 'post', 'failure', 'session-start', 'session-end', 'config-change'] as const;
+export type HookName = (typeof HOOK_NAMES)[number];
+
+/** One event, as a front end hands it to the gate. */
+export interface HookEvent {
+  name: HookName;
+  env: Environment;
+  /** Called at most once, and only for a governed project. It may stop early once past the size limit. */
+  readInput(): Promise<Buffer>;
+  /** When the work must be over, on the clock of `performance.now()`. */
+  deadline: number;
+}
+
+export function noticeFolder({ env }: HookEvent, local: Local): string {
+  return env.CLAUDE_PLUGIN_DATA || local.paths.folder;
+}
+
+/** An event in a governed project, while it is being handled. */
+export class Hook {
+  readonly event: HookEvent;
+  readonly governed: Governed;
+  readonly local: Local;
+  /** Empty until `read`, and only the ids if that failed. */
+  input: HookInput = {};
+
+  constructor(event: HookEvent, governed: Governed, local: Local) {
+    this.event = event;
+    this.governed = governed;
+    this.local = local;
+  }
+
+  get enforcing(): boolean {
+    return this.governed.mode === 'enforce';
+  }
+
+  get surroundings(): Surroundings {
+    const { home } = this.local.paths;
+    const { root, checkout } = this.governed.project;
+    const cwd = label(this.input, 'cwd', 32_768);
+    const plugins = join(claudeFolder(this.event.env, home), 'plugins');
+    return {
+      cwd: cwd && isAbsolute(cwd) ? cwd : this.governed.start,
+      home,
+      projects: [checkout, root],
+      plugin: [PACKAGE_ROOT, plugins],
+    };
+  }
+
+  async read(): Promise<HookInput> {
+    const bytes = await this.event.readInput();
+    try {
+      this.input = parseHookInput(bytes);
+    } catch (error) {
+      this.input = salvageIds(bytes);
+      throw error;
+    }
+    return this.input;
+  }
+
+  /** Gives up on `work` at the deadline. A pass that comes too late is never passed on. */
+  async inTime<Result>(work: () => Promise<Result>): Promise<Result> {
+    const late = new Failure(
+      'deadline',
+      'The gate ran out of time. Check the load on this machine and its disk, then try again.',
+    );
+    if (performance.now() >= this.event.deadline) throw late;
+    let timer: NodeJS.Timeout | undefined;
+    const expiry = new Promise<never>((_, reject) => {
+      timer = setTimeout(reject, this.event.deadline - performance.now(), late);
+    });
+    try {
+      return await Promise.race([work(), expiry]);
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  /** True the first time that this session meets `topic`. */
+  isNews(topic: string): boolean {
+    const audience = label(this.input, 'session_id') ?? this.governed.project.root;
+    return isNews(noticeFolder(this.event, this.local), audience, topic);
+  }
+}

@@ -1,0 +1,101 @@
+import { createHmac, randomBytes } from 'node:crypto';
+import { asFailure, Failure } from '../base/failure.ts';
+import { createOnce, readIfPresent } from '../base/files.ts';
+import { type Activation, activate } from '../config/activation.ts';
+import type { StatePaths } from '../config/paths.ts';
+import { Authority } from '../core/authority.ts';
+import type { Core } from '../core/core.ts';
+import { KeyFile } from '../core/key-file.ts';
+import { Database } from '../core/sqlite/database.ts';
+import { sqliteStore } from '../core/sqlite/store.ts';
+import { timestamp } from '../evidence/event.ts';
+import { CallRecords } from './call-records.ts';
+import { type Entry, type GuardNote, Spool } from './spool.ts';
+
+export const WORKSPACE = 'default';
+
+/** This machine's state, as the hooks, the MCP server and the CLI share it. Nothing is created until it is written. */
+export class Local {
+  readonly paths: StatePaths;
+  readonly core: Core;
+  readonly records: CallRecords;
+  readonly spool: Spool;
+  readonly #database: Database;
+
+  constructor(paths: StatePaths) {
+    this.paths = paths;
+    this.#database = new Database(paths.ledger);
+    this.core = new Authority(sqliteStore(this.#database, WORKSPACE), new KeyFile(paths.signingKey));
+    this.records = new CallRecords(this.#database);
+    this.spool = new Spool(paths.spool);
+  }
+
+  /** Fails unless the operator's settings can be honoured: evidence must not go to a Core they did not choose. */
+  coreFor({ configFailure, coreUrl }: Activation): Core {
+    if (configFailure) throw configFailure;
+    if (coreUrl === undefined) return this.core;
+    throw new Failure(
+      'core_unavailable',
+      'A remote Core is set, and this release has only the embedded one. Remove `core` from the config, the plugin option core_url, or LOOPGRID_BASE_URL.',
+    );
+  }
+
+  /** Keyed, so that a path cannot be confirmed from evidence. Null if this machine has recorded nothing yet. */
+  projectId(root: string): string | null {
+    const secret = readIfPresent(this.paths.secret);
+    return secret ? `prj_${createHmac('sha256', secret).update(`project\0${root}`).digest('hex').slice(0, 24)}` : null;
+  }
+
+  /** How evidence names the project and the machine. */
+  origin({ project, instance }: Activation): {
+    project_id: string | null;
+    project: string | null;
+    instance: string | null;
+  } {
+    const assigned = (): string | null => {
+      createOnce(this.paths.secret, randomBytes(32));
+      return this.projectId(project.root);
+    };
+    return {
+      project_id: this.projectId(project.root) ?? assigned(),
+      project: project.declaration?.name ?? null,
+      instance,
+    };
+  }
+
+  async record({ report, commitments, record }: Entry): Promise<void> {
+    await this.records.keep(commitments, record);
+    await this.core.recordReport(report);
+  }
+
+  /**
+   * Moves waiting evidence into the ledger, for at most `budgetMs`, so that a long outage cannot cost the next call
+   * its deadline. Reports carry ids, so two processes that import one entry record it once.
+   */
+  async importSpool(budgetMs: number = Number.POSITIVE_INFINITY): Promise<void> {
+    const stopAt = performance.now() + budgetMs;
+    for (const name of this.spool.waiting()) {
+      if (performance.now() > stopAt) return;
+      const waiting = this.spool.read(name);
+      if (!waiting) continue;
+      try {
+        await this.record('report' in waiting ? waiting : this.#entryFor(waiting));
+        this.spool.remove(name);
+      } catch (error) {
+        if (asFailure(error).code !== 'unexpected') throw error;
+        this.spool.setAside(name); // One malformed entry must not stop every later call.
+      }
+    }
+  }
+
+  close(): void {
+    this.#database.close();
+  }
+
+  #entryFor({ id, hook, mode, start, time }: GuardNote): Entry {
+    const origin = this.origin(activate(start, {}, this.paths));
+    const circumstances = { ...origin, seen_at: timestamp(time), mode, session_sha256: null, tool_use_sha256: null };
+    const gap = { cause: 'gate_not_started', denied: hook === 'pre' && mode === 'enforce' };
+    return { report: { id, call: { key: null, action: {}, circumstances }, gap }, commitments: [] };
+  }
+}

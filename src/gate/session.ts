@@ -1,0 +1,39 @@
+/** SessionStart and SessionEnd. */
+import { asFailure } from '../base/failure.ts';
+import { visible } from '../base/text.ts';
+import { IMPORT_BUDGET_MS } from './call.ts';
+import { type Hook, noticeFolder } from './hook.ts';
+import { label } from './hook-input.ts';
+import { forgetNotices } from './notices.ts';
+import { type Outcome, SILENT, tellBoth } from './outcome.ts';
+import { settleRefusals } from './refusals.ts';
+
+/** One line that says which mode and policy hold, or why none can. */
+export async function startSession(hook: Hook): Promise<Outcome> {
+  const { mode, policyId, warnings } = hook.governed;
+  let standing: string;
+  try {
+    const { version } = await hook.inTime(() => hook.local.coreFor(hook.governed).policy(policyId));
+    const effect = hook.enforcing ? 'Calls are judged and recorded.' : 'Calls are recorded; none is stopped.';
+    standing = `${mode} mode, policy ${policyId} (version ${version}). ${effect}`;
+  } catch (error) {
+    const effect = hook.enforcing ? 'every governed call will be denied' : 'calls will get no verdict';
+    standing = `${mode} mode, but ${effect}. ${asFailure(error).message}`;
+  }
+  const line = visible([standing, ...warnings].join(' '));
+  return tellBoth('SessionStart', line, line);
+}
+
+/** Claude Code allows this hook about 1.5 s and shows nothing of it. `loopgrid reconcile` does what it misses. */
+export async function endSession(hook: Hook): Promise<Outcome> {
+  await hook
+    .inTime(async () => {
+      const input = await hook.read();
+      forgetNotices(noticeFolder(hook.event, hook.local), [label(input, 'session_id') ?? '']);
+      await hook.local.importSpool(IMPORT_BUDGET_MS / 2);
+      const transcript = label(input, 'transcript_path', 32_768);
+      if (transcript) await settleRefusals(hook.local, transcript);
+    })
+    .catch(() => {});
+  return SILENT;
+}

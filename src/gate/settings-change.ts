@@ -1,0 +1,45 @@
+/** ConfigChange: an enforced session keeps its hooks. */
+import { asFailure } from '../base/failure.ts';
+import { visible } from '../base/text.ts';
+import { hookSwitches } from '../config/claude-settings.ts';
+import { commit } from '../evidence/commitment.ts';
+import { newId } from '../evidence/hash.ts';
+import { describeCall } from './call.ts';
+import type { Hook } from './hook.ts';
+import { deny, type Outcome, SILENT } from './outcome.ts';
+
+/**
+ * Looks at every settings file, not only the one that changed: Claude Code reloads them all, so a harmless change
+ * would otherwise carry in one that was refused before.
+ */
+export function switchesIn(start: string, event: Hook['event'], home: string): Outcome {
+  const switches = hookSwitches(start, event.env, home);
+  if (switches.length === 0) return SILENT;
+  return deny(
+    `settings were not reloaded, because that would switch off the gate in an enforced session: ${visible(switches.join('; '))}. Undo that, or run \`loopgrid disable\` in a terminal.`,
+  );
+}
+
+/** A refusal is recorded like a denied call, and holds even if it cannot be. */
+export async function changeSettings(hook: Hook): Promise<Outcome> {
+  const { local, governed } = hook;
+  const outcome = hook.enforcing ? switchesIn(governed.start, hook.event, local.paths.home) : SILENT;
+  if (outcome === SILENT) return outcome;
+  try {
+    await hook.inTime(async () => {
+      const input = commit(await hook.read());
+      const action = { tool: 'ConfigChange', arguments_sha256: input.sha256, effects: ['guard.tamper'] };
+      const { digest } = await local.core.policy(governed.policyId);
+      await local.records.keep([input]);
+      await local.core.decideCall({
+        ...describeCall(hook, action),
+        key: newId('cfg'),
+        action,
+        policy: { id: governed.policyId, digest },
+      });
+    });
+    return outcome;
+  } catch (error) {
+    return { ...outcome, stderr: `${outcome.stderr}This refusal was not recorded. ${asFailure(error).message}\n` };
+  }
+}

@@ -1,0 +1,68 @@
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Command } from 'commander';
+import { Failure } from '../../base/failure.ts';
+import { PACKAGE_ROOT } from '../../base/package.ts';
+import { statePaths } from '../../config/paths.ts';
+import type { Integrity } from '../../core/core.ts';
+import { loadSqlite } from '../../core/sqlite/driver.ts';
+import type { Summary } from '../../evidence/summary.ts';
+import { Local } from '../../gate/local.ts';
+import { print, table } from '../output.ts';
+import { Rehearsal } from '../rehearsal.ts';
+import { describeIntegrity } from './verify.ts';
+
+const DONE = { tool_response: { stdout: '' } };
+const COMMANDS: [string, Parameters<Rehearsal['call']>[2]][] = [
+  ['git status', DONE],
+  ['npm test', { error: 'Exit code 1' }],
+  ['rm .loopgrid/claude-code.enabled', DONE],
+];
+
+export function addDemoCommand(program: Command): void {
+  program
+    .command('demo')
+    .description('judge a few calls in a scratch home, verify them, and catch a forgery')
+    .action(async () => {
+      loadSqlite();
+      const rehearsal = new Rehearsal(PACKAGE_ROOT, process.execPath);
+      try {
+        await demonstrate(rehearsal);
+      } finally {
+        rehearsal.remove();
+      }
+    });
+}
+
+async function demonstrate(rehearsal: Rehearsal): Promise<void> {
+  print('1. Calls go through the real hooks, in enforce mode, in a scratch home. No command is run.\n');
+  const answers = COMMANDS.map(([command, reply]) => rehearsal.call('Bash', { command }, reply));
+  const calls: Summary[] = [];
+  for await (const call of rehearsal.local.core.decisions({})) calls.unshift(call);
+  const rows = calls.map((call, index) => [COMMANDS[index]?.[0], call.effects.join(' '), call.verdict, call.state]);
+  print(table([['COMMAND', 'EFFECTS', 'VERDICT', 'STATE'], ...rows]));
+  print(`\nFor the last one, Claude is told:\n${answers.at(-1)?.stderr}`);
+
+  print('2. The ledger holds commitments and labels, not the commands. It is verified.\n');
+  const genuine = await rehearsal.local.core.verify();
+  print(describeIntegrity(genuine));
+
+  print('\n3. In a copy of the ledger, "blocked" is changed to "auto_allowed". The copy is verified.\n');
+  const forged = await verifyForgery(rehearsal);
+  print(describeIntegrity(forged));
+
+  if (calls.length !== COMMANDS.length || !genuine.valid || forged.valid) {
+    throw new Failure('unexpected', 'The demo did not go as it should. Run `loopgrid doctor`.');
+  }
+  print('\nTo govern a project of your own, run `loopgrid enable enforce` in it.');
+}
+
+async function verifyForgery(rehearsal: Rehearsal): Promise<Integrity> {
+  rehearsal.local.close();
+  const copy = new Local(statePaths(join(rehearsal.folder, 'forged')));
+  cpSync(rehearsal.local.paths.folder, copy.paths.folder, { recursive: true });
+  new (loadSqlite())(copy.paths.ledger)
+    .exec(`UPDATE events SET body = replace(body, '"blocked"', '"auto_allowed"')`)
+    .close();
+  return copy.core.verify().finally(() => copy.close());
+}

@@ -1,0 +1,83 @@
+import type { Command } from 'commander';
+import { stringify } from 'yaml';
+import { asFailure, Failure } from '../../base/failure.ts';
+import type { Policy, PolicyVersion } from '../../policy/policy.ts';
+import { readPolicy } from '../../policy/source.ts';
+import { here, local, osUser } from '../context.ts';
+import { readText } from '../files.ts';
+import { note, type Reporting, report, table } from '../output.ts';
+
+const MAX_POLICY_BYTES = 1024 * 1024;
+
+export function addPolicyCommands(program: Command): Command {
+  const policy = program.command('policy').description('the rules that judge calls');
+  policy
+    .command('show')
+    .description('print a policy in force, with all that it inherits')
+    .argument('[id]', 'default: this project’s')
+    .option('--json', 'print JSON')
+    .action(async (id: string | undefined, options: Reporting) => {
+      const shown = await local.core.policy(id?.toLowerCase() ?? here().policyId);
+      report(options, { ...identity(shown), ...shown.policy }, () => asYaml(shown));
+    });
+  policy
+    .command('list')
+    .description('list the policies in force')
+    .option('--json', 'print JSON')
+    .action(async (options: Reporting) => {
+      const all = (await local.core.policies()).map(identity);
+      report(options, all, () => table(all.map(({ id, version, digest }) => [id, `version ${version}`, digest])));
+    });
+  policy
+    .command('apply')
+    .description('check a policy file and put it in force')
+    .argument('<file>', 'a YAML file')
+    .option('--json', 'print JSON')
+    .action(apply);
+  return policy;
+}
+
+export function policyFromFile(file: string): Promise<Policy> {
+  const available = async (): Promise<Policy[]> => (await local.core.policies()).map(({ policy }) => policy);
+  return readPolicy(readText(file, MAX_POLICY_BYTES), file, available);
+}
+
+async function apply(file: string, options: Reporting): Promise<void> {
+  const policy = await policyFromFile(file).catch((error: unknown) => {
+    const { code, message } = asFailure(error);
+    throw code === 'policy_invalid'
+      ? new Failure(code, `${message}\nNothing was applied; the old policy stays in force.`)
+      : error;
+  });
+  const { applied, changed } = await local.core.applyPolicy(policy, osUser());
+  const outcome = changed ? 'is now in force' : 'is unchanged';
+  report(
+    options,
+    { ...identity(applied), changed },
+    () => `Policy ${policy.id}, version ${applied.version}, ${outcome}. Digest ${applied.digest}.`,
+  );
+  const { policyId, mode } = here();
+  if (policyId !== policy.id) {
+    note(
+      `To use it in this project, run \`loopgrid enable ${mode === 'off' ? 'enforce' : mode} --policy ${policy.id}\`.`,
+    );
+  }
+}
+
+function identity({ policy, version, digest }: PolicyVersion): { id: string; version: string; digest: string } {
+  return { id: policy.id, version, digest };
+}
+
+/** Valid input for `policy apply`. */
+function asYaml({ policy, version, digest }: PolicyVersion): string {
+  const rules = policy.rules.map(({ id, tools, effects, verdict, amount, reason }) => ({
+    id,
+    tools,
+    effects,
+    verdict,
+    amount,
+    reason,
+  }));
+  const yaml = stringify({ id: policy.id, default: policy.default, labels: policy.labels, rules }, { lineWidth: 0 });
+  return `# Version ${version}, digest ${digest}\n${yaml.trimEnd()}`;
+}

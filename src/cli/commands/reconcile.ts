@@ -1,0 +1,67 @@
+import type { Command } from 'commander';
+import { Failure } from '../../base/failure.ts';
+import type { FindingPayload } from '../../evidence/payloads.ts';
+import type { Summary } from '../../evidence/summary.ts';
+import { settleRefusals } from '../../gate/refusals.ts';
+import { decisionId, local, oneOf, osUser, requirePerson } from '../context.ts';
+import { counted, type Reporting, report } from '../output.ts';
+import { lineOf } from './log.ts';
+
+const FINDINGS = ['succeeded', 'failed', 'not_run'] as const;
+
+interface ReconcileOptions extends Reporting {
+  found?: FindingPayload['finding'];
+  note?: string;
+}
+
+export function addReconcileCommand(program: Command): void {
+  program
+    .command('reconcile')
+    .description('list the calls whose end is unknown, or record what you found; nothing is ever rerun')
+    .argument('[id]', 'the call that you looked into', decisionId)
+    .option('--found <state>', FINDINGS.join(', '), oneOf(FINDINGS))
+    .option('--note <text>', 'how you know; it is stored as you type it')
+    .option('--json', 'print JSON')
+    .action(async (id: string | undefined, options: ReconcileOptions) => {
+      await local.importSpool();
+      await (id === undefined && !options.found ? listOpen(options) : recordFinding(id, options));
+    });
+}
+
+async function listOpen(options: Reporting): Promise<void> {
+  const transcripts = new Set<string>();
+  for (const { session_sha256, tool_use_sha256 } of await openCalls()) {
+    if (!session_sha256 || !tool_use_sha256) continue;
+    const record = await local.records.find({ session_sha256, tool_use_sha256 });
+    if (record?.transcript) transcripts.add(record.transcript);
+  }
+  let refused = 0;
+  for (const transcript of transcripts) refused += await settleRefusals(local, transcript);
+  const open = await openCalls();
+  report(options, { closed_as_not_run: refused, open }, () =>
+    [
+      ...(refused > 0 ? [`Closed ${counted(refused, 'call')} that the transcripts show were refused.`] : []),
+      ...open.map(lineOf),
+      open.length > 0
+        ? `Check what each did, then run \`loopgrid reconcile <id> --found ${FINDINGS.join('|')}\`.`
+        : 'No call is open.',
+    ].join('\n'),
+  );
+}
+
+async function openCalls(): Promise<Summary[]> {
+  const open: Summary[] = [];
+  for await (const call of local.core.decisions({ source: 'hook', after: 0 })) {
+    if (call.state === 'outcome_unknown' || call.state === 'needs_reconciliation') open.push(call);
+  }
+  return open;
+}
+
+async function recordFinding(id: string | undefined, options: ReconcileOptions): Promise<void> {
+  const { found, note } = options;
+  if (!id || !found) throw new Failure('bad_input', `Give both a decision id and --found ${FINDINGS.join('|')}.`);
+  if (note && note.length > 1000) throw new Failure('bad_input', 'Keep the note to 1,000 characters.');
+  requirePerson('reconcile a call');
+  const summary = await local.core.recordFinding(id, { finding: found, found_by: 'person', note }, osUser());
+  report(options, summary, () => `Recorded: ${osUser()} found ${id} ${found}.`);
+}

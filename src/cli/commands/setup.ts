@@ -1,0 +1,96 @@
+/** install, uninstall, enable, disable. */
+import { existsSync, rmSync, statSync } from 'node:fs';
+import { delimiter, dirname, join, resolve } from 'node:path';
+import type { Command } from 'commander';
+import { asFailure, Failure } from '../../base/failure.ts';
+import { isFile, physicalPath } from '../../base/files.ts';
+import { PACKAGE_ROOT } from '../../base/package.ts';
+import { activate } from '../../config/activation.ts';
+import { hookSwitches } from '../../config/claude-settings.ts';
+import { currentProject, declareProject, disableProject, refreshFromConfig } from '../../config/declare.ts';
+import { MARKER } from '../../config/paths.ts';
+import { ClaudeMissing, installedPlugin, installPlugin, uninstallPlugin } from '../claude-code.ts';
+import { here, local, oneOf } from '../context.ts';
+import { note, print } from '../output.ts';
+
+interface EnableOptions {
+  policy?: string;
+  name?: string;
+  project?: string;
+}
+
+export function addSetupCommands(program: Command): void {
+  program
+    .command('enable')
+    .description('govern this project, and install the plugin if need be')
+    .argument('<mode>', 'observe (record only) or enforce', oneOf(['observe', 'enforce']))
+    .option('--policy <id>', 'the policy that judges its calls')
+    .option('--name <name>', 'a name for the project in its evidence')
+    .option('--project <folder>', 'this exact folder, not the nearest git checkout or declared project')
+    .action(enable);
+  program
+    .command('disable')
+    .description('stop governing this project; its evidence stays')
+    .option('--project <folder>', 'this exact folder, which may no longer exist')
+    .action(disable);
+  program.command('install').description('register the plugin with Claude Code').action(install);
+  program.command('uninstall').description('remove the plugin from Claude Code; all evidence stays').action(uninstall);
+}
+
+async function enable(mode: 'observe' | 'enforce', options: EnableOptions): Promise<void> {
+  const { paths } = local;
+  const root = options.project ? physicalPath(resolve(options.project)) : currentProject(process.cwd(), paths);
+  if (!statSync(root, { throwIfNoEntry: false })?.isDirectory())
+    throw new Failure('not_found', `${root} is not a folder.`);
+  const chosen = options.policy?.trim().toLowerCase();
+  const earlier = activate(root, {}, paths);
+  const policyId = chosen ?? earlier.declared.get(root)?.policy ?? 'default';
+  // Checked first, or a typing mistake would deny every call.
+  const { version } = await local.coreFor(earlier).policy(policyId);
+  declareProject(root, { mode, ...(chosen && { policy: chosen }), ...(options.name && { name: options.name }) }, paths);
+  print(`Enabled ${root}: ${mode} mode, policy ${policyId} (version ${version}).`);
+
+  try {
+    const plugin = installedPlugin();
+    if (!plugin?.enabled || !existsSync(plugin.root)) install();
+  } catch (error) {
+    // Run from Claude Code's own copy of the plugin, there is nothing to install.
+    if (!(error instanceof ClaudeMissing)) process.exitCode = 1;
+    if (!(error instanceof ClaudeMissing && /[/\\]plugins[/\\]cache[/\\]/.test(PACKAGE_ROOT))) {
+      note(`Left to do: nothing is governed until the plugin is installed. ${asFailure(error).message}`);
+    }
+  }
+  for (const cause of hookSwitches(root, process.env, paths.home)) note(`Warning: the hooks may not run: ${cause}.`);
+  suggestPath();
+}
+
+function disable(options: { project?: string }): void {
+  const { project, configFailure } = here();
+  if (configFailure) throw configFailure;
+  const root = options.project ? physicalPath(resolve(options.project)) : project.root;
+  const known = isFile(join(root, MARKER)) || here().declared.has(root);
+  disableProject(root, local.paths);
+  print(known ? `Disabled ${root}. Its evidence stays in ${local.paths.ledger}.` : `${root} was not enabled.`);
+}
+
+function install(): void {
+  note('Registering the plugin with Claude Code…');
+  installPlugin();
+  refreshFromConfig(local.paths);
+  print('The plugin is installed. Restart any open Claude Code session.');
+}
+
+function uninstall(): void {
+  const removed = uninstallPlugin();
+  rmSync(local.paths.command, { force: true });
+  print(
+    `The plugin ${removed ? 'is removed' : 'was not installed'}. Evidence, key and config stay in ${local.paths.folder}.`,
+  );
+}
+
+/** Claude Code's shell has the plugin's own bin folder on its PATH; the user's terminal does not. */
+function suggestPath(): void {
+  const folders = (process.env.PATH ?? '').split(delimiter).filter((folder) => folder !== join(PACKAGE_ROOT, 'bin'));
+  if (folders.some((folder) => isFile(join(folder, 'loopgrid')))) return;
+  note(`For a \`loopgrid\` command in your terminal, add ${dirname(local.paths.command)} to PATH.`);
+}

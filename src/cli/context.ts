@@ -1,0 +1,48 @@
+import { userInfo } from 'node:os';
+import { InvalidArgumentError } from 'commander';
+import { Failure } from '../base/failure.ts';
+import { nearest } from '../base/text.ts';
+import { type Activation, activate } from '../config/activation.ts';
+import { statePaths } from '../config/paths.ts';
+import { Local } from '../gate/local.ts';
+
+export const local: Local = new Local(statePaths());
+
+/** The project around the working folder, as a session started there would find it. */
+export function here(): Activation {
+  return activate(process.cwd(), process.env, local.paths);
+}
+
+export function osUser(): string {
+  try {
+    return userInfo().username;
+  } catch {
+    return `uid:${process.getuid?.()}`; // A container may run a user that has no name.
+  }
+}
+
+/** For what is recorded as a person's own word. */
+export function requirePerson(action: string): void {
+  if (!process.env.CLAUDECODE) return;
+  throw new Failure('refused', `Only a person may ${action}. Run this in a terminal of your own, outside Claude Code.`);
+}
+
+/** Parses an argument that is one of a few words, in any letter case. */
+export function oneOf<Word extends string>(words: readonly Word[]): (typed: string) => Word {
+  return (typed) => {
+    const word = words.find((known) => known === typed.trim().toLowerCase());
+    if (word) return word;
+    throw new InvalidArgumentError(`Use one of ${words.join(', ')} (did you mean ${nearest(typed, words)}?).`);
+  };
+}
+
+export function wholeNumber(typed: string): number {
+  if (/^\d{1,15}$/.test(typed.trim())) return Number(typed);
+  throw new InvalidArgumentError('Use a whole number, 0 or more.');
+}
+
+export function decisionId(typed: string): string {
+  const id = typed.trim().toLowerCase();
+  if (/^dec_[0-9a-f]{24}$/.test(id)) return id;
+  throw new InvalidArgumentError('A decision id is dec_ and 24 hex digits; `loopgrid log` lists them.');
+}

@@ -1,0 +1,45 @@
+import { Command } from 'commander';
+import { asFailure, errorCode } from '../base/failure.ts';
+import { VERSION } from '../base/package.ts';
+import { addDemoCommand } from './commands/demo.ts';
+import { addDoctorCommand } from './commands/doctor.ts';
+import { addKeyCommands } from './commands/key.ts';
+import { addLogCommands } from './commands/log.ts';
+import { addPolicyCommands } from './commands/policy.ts';
+import { addReconcileCommand } from './commands/reconcile.ts';
+import { addSetupCommands } from './commands/setup.ts';
+import { addStatusCommand } from './commands/status.ts';
+import { addVerifyCommand } from './commands/verify.ts';
+import { local } from './context.ts';
+import { note } from './output.ts';
+
+const program = new Command('loopgrid')
+  .description('Decide which of Claude Code’s tool calls may run, and keep signed evidence of each.')
+  .version(VERSION)
+  .showHelpAfterError('Add --help for the usage.');
+
+addSetupCommands(program);
+addStatusCommand(program);
+addDoctorCommand(program);
+addDemoCommand(program);
+addLogCommands(program);
+addVerifyCommand(program);
+addReconcileCommand(program);
+addPolicyCommands(program);
+addKeyCommands(program);
+
+function fail(error: unknown): void {
+  note(`loopgrid: ${asFailure(error).message}`);
+  process.exitCode = 1;
+}
+
+// A reader such as `head` may stop early.
+process.stdout.on('error', (error) => {
+  if (errorCode(error) !== 'EPIPE') fail(error);
+  process.exit();
+});
+
+program
+  .parseAsync()
+  .catch(fail)
+  .finally(() => local.close());

@@ -1,0 +1,58 @@
+/** Results go to stdout, progress and errors to stderr. Nothing reaches a terminal with its control characters. */
+import { once } from 'node:events';
+import { visible } from '../base/text.ts';
+
+const safe = (text: string): string => `${text.split('\n').map(visible).join('\n')}\n`;
+
+export function print(text: string): void {
+  process.stdout.write(safe(text));
+}
+
+export function note(text: string): void {
+  process.stderr.write(safe(text));
+}
+
+/** JSON leaves C1 and direction characters raw. Their escapes parse to the same value. */
+export function json(value: unknown): string {
+  return JSON.stringify(value).replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (character) =>
+    character.replace(/[\s\S]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`),
+  );
+}
+
+/** For long output: waits for a slow reader instead of buffering everything. */
+export async function printLine(line: string): Promise<void> {
+  if (!process.stdout.write(`${line}\n`)) await once(process.stdout, 'drain');
+}
+
+export interface Reporting {
+  json?: boolean;
+}
+
+export function report(options: Reporting, value: unknown, text: () => string): void {
+  print(options.json ? json(value) : text());
+}
+
+/** Aligned columns. A row with an empty last cell is left out. */
+export function table(rows: readonly (readonly (string | null | undefined | false)[])[]): string {
+  const kept = rows.filter((row) => row.at(-1)).map((row) => row.map((cell) => visible(cell || '')));
+  const width = (column: number): number => Math.max(...kept.map((row) => row[column]?.length ?? 0));
+  return kept
+    .map((row) =>
+      row
+        .map((cell, column) => cell.padEnd(width(column)))
+        .join('  ')
+        .trimEnd(),
+    )
+    .join('\n');
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** In the reader's time zone, to the second. */
+export function localTime(time: string): string {
+  const date = new Date(time);
+  if (Number.isNaN(date.getTime())) return time;
+  return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace('T', ' ');
+}

@@ -5,15 +5,18 @@ import { SigningKey } from '../evidence/keys.ts';
 /** The signing key on disk, as PKCS #8 PEM. */
 export class KeyFile {
   readonly #path: string;
-  #loaded: SigningKey | undefined;
+  #loaded: { pem: Buffer; key: SigningKey } | undefined;
 
   constructor(path: string) {
     this.#path = path;
   }
 
+  /** Read each time: a long-lived process must not sign with a key that is no longer on disk. */
   existing(): SigningKey | undefined {
-    this.#loaded ??= this.#parse(readIfPresent(this.#path));
-    return this.#loaded;
+    const pem = readIfPresent(this.#path);
+    if (!pem) return undefined;
+    if (!this.#loaded?.pem.equals(pem)) this.#loaded = { pem, key: this.#parse(pem) };
+    return this.#loaded.key;
   }
 
   /**
@@ -21,16 +24,15 @@ export class KeyFile {
    * a new one in the middle would look like a forgery.
    */
   continuing(keyId: string | undefined): SigningKey {
-    if (keyId !== undefined && this.#loaded?.publicKey.id !== keyId) this.#loaded = undefined;
     if (keyId === undefined && !this.existing()) createOnce(this.#path, SigningKey.generatePem());
     const key = this.existing();
     if (key && (keyId === undefined || key.publicKey.id === keyId)) return key;
     throw this.#unavailable(key ? `is not ${keyId}, which signed the ledger` : 'is missing');
   }
 
-  #parse(pem: Buffer | undefined): SigningKey | undefined {
+  #parse(pem: Buffer): SigningKey {
     try {
-      return pem && new SigningKey(pem);
+      return new SigningKey(pem);
     } catch (error) {
       throw this.#unavailable(`cannot be read (${errorMessage(error)})`);
     }

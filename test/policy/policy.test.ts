@@ -1,0 +1,121 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { EFFECTS } from '../../src/effects/vocabulary.ts';
+import { VERDICTS } from '../../src/evidence/payloads.ts';
+import { amountsIn, evaluate } from '../../src/policy/evaluate.ts';
+import { RULINGS } from '../../src/policy/policy.ts';
+import { SHIPPED_POLICIES } from '../../src/policy/shipped.ts';
+import { readPolicy } from '../../src/policy/source.ts';
+import { fc } from '../support/property.ts';
+
+const read = (yaml, others = []) => readPolicy(yaml, 'team.yaml', async () => [...SHIPPED_POLICIES, ...others]);
+const verdict = (policy, tool, effects, input = {}) =>
+  evaluate(policy, { tool, effects, amounts: amountsIn(policy, tool, input) }).verdict;
+
+const REFUNDS = `id: team
+rules:
+  - id: refunds
+    tools: ["mcp__pay__refund"]
+    amount: { field: amount, auto_approve_max: 500, hard_limit: 1500 }
+`;
+
+test('an amount is judged against both limits, and an unusable one needs a person', async () => {
+  const policy = await read(REFUNDS);
+  const refund = (amount) => verdict(policy, 'mcp__pay__refund', ['mcp.call'], { amount });
+  assert.deepEqual([0, 500, 500.01, 1500, 1501].map(refund), [
+    'auto_allowed',
+    'auto_allowed',
+    'human_approval_required',
+    'human_approval_required',
+    'blocked',
+  ]);
+  for (const amount of [-1, true, '25', null, undefined, [1], Number.NaN])
+    assert.equal(refund(amount), 'manual_review_required');
+});
+
+test('only the field that a rule reads, for its tool, is taken from the input', async () => {
+  const policy = await read(REFUNDS);
+  assert.deepEqual(amountsIn(policy, 'mcp__pay__refund', { amount: 5, pin: 1234 }), [{ field: 'amount', value: 5 }]);
+  assert.equal(amountsIn(policy, 'mcp__pay__charge', { amount: 5 }), undefined);
+});
+
+test('a small amount never loosens another rule', async () => {
+  const policy = await read(`${REFUNDS}  - { id: pay, tools: "mcp__pay__*", verdict: ask }`);
+  assert.equal(verdict(policy, 'mcp__pay__refund', ['mcp.call'], { amount: 1 }), 'confirmation_required');
+});
+
+test('with default ask, a call passes only if every effect is allowed', async () => {
+  const policy = await read('id: team\ndefault: ask\nrules: [{ id: reads, effects: file.read, verdict: allow }]');
+  assert.equal(verdict(policy, 'Bash', ['file.read']), 'auto_allowed');
+  assert.equal(verdict(policy, 'Bash', ['file.read', 'file.write']), 'confirmation_required');
+  assert.equal(verdict(policy, 'Bash', []), 'confirmation_required');
+});
+
+test('a rule with an inherited id replaces that rule', async () => {
+  const base = await read('id: base\ndefault: ask\nrules: [{ id: web, tools: WebFetch, verdict: block }]');
+  const policy = await read('id: team\nextends: base\nrules: [{ id: web, tools: WebFetch, verdict: allow }]', [base]);
+  assert.equal(verdict(policy, 'WebFetch', ['web.fetch']), 'auto_allowed');
+  assert.equal(policy.default, 'ask');
+});
+
+const effect = fc.constantFrom(...Object.keys(EFFECTS));
+const rule = fc.record({
+  id: fc.constantFrom('a', 'b', 'tamper'),
+  effects: fc.array(fc.oneof(effect, fc.constant('*')), { minLength: 1 }),
+  verdict: fc.constantFrom(...RULINGS),
+});
+const anyPolicy = fc.record({ id: fc.constant('p'), default: fc.constantFrom(...RULINGS), rules: fc.array(rule) });
+
+test('no policy can relax guard.tamper', () => {
+  fc.assert(
+    fc.property(anyPolicy, fc.array(effect), (policy, effects) => {
+      assert.equal(verdict(policy, 'Bash', [...effects, 'guard.tamper']), 'blocked');
+    }),
+  );
+});
+
+test('the order of rules does not matter, and one more effect never loosens a verdict', () => {
+  fc.assert(
+    fc.property(anyPolicy, fc.array(effect, { minLength: 1 }), effect, (policy, effects, extra) => {
+      const before = verdict(policy, 'Bash', effects);
+      assert.equal(verdict({ ...policy, rules: policy.rules.toReversed() }, 'Bash', effects), before);
+      assert.ok(VERDICTS.indexOf(verdict(policy, 'Bash', [...effects, extra])) >= VERDICTS.indexOf(before));
+    }),
+  );
+});
+
+test('CRLF, letter case and stray spaces give the same policy', async () => {
+  const clean = await read('id: team\nrules:\n  - id: web\n    effects: [web.fetch]\n    verdict: block\n');
+  assert.deepEqual(
+    await read('id: Team \r\nrules:\r\n  - id: web\r\n    effects: " Web.Fetch"\r\n    verdict: BLOCK  \r\n'),
+    clean,
+  );
+  assert.equal(
+    verdict(await read('id: t\nrules: [{ id: b, tools: bash, verdict: block }]'), 'Bash', ['shell.run']),
+    'blocked',
+  );
+});
+
+test('a mistake is reported with its line and the nearest valid name', async () => {
+  const rules = 'id: team\nrules:\n  - id: one\n';
+  for (const [yaml, expected] of [
+    [`${rules}    tools: Bash\n    verdict: blok`, /line 5: "verdict" must be one of .*did you mean "block"/],
+    [`${rules}    tools: Bash\n    verdikt: block`, /line 5: "verdikt" is not a known key \(did you mean "verdict"/],
+    [
+      `${rules}    verdict: ask\n    effects:\n      - file.read\n      - file.wirte`,
+      /line 7: .*did you mean "file.write"/,
+    ],
+    [`${rules}    tools: Bash`, /line 3: .*neither a verdict nor an amount/],
+    [`${rules}    verdict: ask`, /line 3: .*neither tools nor effects/],
+    [`${rules}    effects: guard.tamper\n    verdict: ask`, /line 5: .*nothing can relax guard.tamper/],
+    [`${rules}    tools: x\n    amount: { hard_limit: "1,500" }`, /line 5: "hard_limit" must be a plain number/],
+    [`${rules}    tools: x\n    amount: { auto_approve_max: 9, hard_limit: 1 }`, /line 5: .*above hard_limit/],
+    [`${rules}    tools: x\n    verdict: ask\n  - { id: one, tools: x, verdict: ask }`, /line 6: .*earlier rule/],
+    ['id: team\nextends: defualt', /line 2: .*did you mean "default"/],
+    ['id: team\nid: other', /line 2: Map keys must be unique/],
+    ['id: team\nrules:\n\t- id: x', /line 3: Tabs/],
+    ['', /line 1: the file must be a mapping/],
+  ]) {
+    await assert.rejects(read(yaml), { code: 'policy_invalid', message: expected });
+  }
+});

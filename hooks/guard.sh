@@ -63,7 +63,7 @@ fi
 # Exit 0 and 2 are the gate's answers. The launcher checks the build, which a tool call has no time for.
 run_gate() {
   if [ -z "$refresh" ] && [ -f "$plugin/dist/hook.cjs" ]; then
-    (exec_clean "$node" "$plugin/dist/hook.cjs" "$hook")
+    (exec_clean "$node" "$plugin/launch/compiled.cjs" "$hook")
   else
     (exec_clean "$node" "$plugin/launch/start.cjs" hook "$hook" "$refresh")
   fi

@@ -23,7 +23,7 @@ async function run(argument: string | undefined, refresh: boolean): Promise<Outc
   const paths = statePaths();
   const activation = name && activateSession(process.env, paths);
   // Before any input is read, so that the guard can hand the same input to another Node.
-  if (!name || activation?.status === 'governed') loadSqlite();
+  if (!name || activation?.status === 'governed') await loadSqlite();
   if (!name || !activation) return SILENT;
   if (refresh) refreshQuietly(paths, activation);
   const local = new Local(paths);

@@ -3,6 +3,7 @@ const { createHash } = require('node:crypto');
 const fs = require('node:fs');
 const { homedir } = require('node:os');
 const path = require('node:path');
+const { compile, hookBundle } = require('./compiled.cjs');
 
 const ROOT = path.dirname(__dirname);
 const BUNDLES = { hook: 'hooks/main.ts', mcp: 'mcp/main.ts', cli: 'src/cli/main.ts' };
@@ -13,11 +14,14 @@ const PATIENCE_MS = 5000;
 function ensureBuilt() {
   const stamp = sourceStamp();
   const own = path.join(ROOT, 'dist');
+  if (isWritable(fs.existsSync(own) ? own : ROOT)) {
+    if (!isBuilt(own, stamp)) buildOnce(own, stamp);
+    const { source, cache } = hookBundle(own);
+    if (!fs.existsSync(cache)) publish(cache, compile(source));
+  }
   if (isBuilt(own, stamp)) return own;
   // A package that root installed is built for each user.
-  const folder = isWritable(fs.existsSync(own) ? own : ROOT)
-    ? own
-    : path.join(homedir(), '.loopgrid', 'build', hash([ROOT]));
+  const folder = path.join(homedir(), '.loopgrid', 'build', hash([ROOT]));
   if (!isBuilt(folder, stamp)) buildOnce(folder, stamp);
   return folder;
 }
@@ -71,15 +75,17 @@ function buildOnce(folder, stamp) {
   }
   try {
     if (isBuilt(folder, stamp)) return;
-    for (const { path: file, contents } of bundle(folder)) publish(file, contents);
+    for (const { path: file, contents } of bundle(folder, stamp)) publish(file, contents);
+    for (const name of fs.readdirSync(folder))
+      if (name.endsWith('.cache')) fs.rmSync(path.join(folder, name), { force: true });
     publish(path.join(folder, 'stamp'), stamp);
   } finally {
     fs.rmSync(lock, { recursive: true, force: true });
   }
 }
 
-/** @param {string} folder @returns {import('esbuild').OutputFile[]} */
-function bundle(folder) {
+/** @param {string} folder @param {string} stamp @returns {import('esbuild').OutputFile[]} */
+function bundle(folder, stamp) {
   return require('esbuild').buildSync({
     absWorkingDir: ROOT,
     entryPoints: BUNDLES,
@@ -88,8 +94,11 @@ function bundle(folder) {
     write: false,
     bundle: true,
     minify: true,
+    legalComments: 'none',
+    banner: { js: `//${stamp}` },
     platform: 'node',
     target: 'node20.19',
+    supported: { 'dynamic-import': false },
     mainFields: ['module', 'main'],
     tsconfigRaw: {},
     logLevel: 'silent',

@@ -10,6 +10,8 @@ import { identify } from '../../src/gate/call.ts';
 import { Local } from '../../src/gate/local.ts';
 import { scratchFolder } from './scratch.ts';
 
+export const openSqlite = await loadSqlite();
+
 export class Ledger extends Local {
   constructor(home = scratchFolder()) {
     super(statePaths(home));
@@ -58,7 +60,7 @@ export class Ledger extends Local {
 
   /** Runs SQL behind the Core's back, as someone who edits the file would. */
   sql(statement: string, ...values: unknown[]) {
-    const database = new (loadSqlite())(this.paths.ledger);
+    const database = openSqlite(this.paths.ledger);
     try {
       const prepared = database.prepare(statement);
       return prepared.reader ? prepared.all(...values) : prepared.run(...values);

@@ -24,7 +24,7 @@ export function addDemoCommand(program: Command): void {
     .command('demo')
     .description('judge a few calls in a scratch home, verify them, and catch a forgery')
     .action(async () => {
-      loadSqlite();
+      await loadSqlite();
       const rehearsal = new Rehearsal(PACKAGE_ROOT, process.execPath);
       try {
         await demonstrate(rehearsal);
@@ -61,7 +61,7 @@ async function verifyForgery(rehearsal: Rehearsal): Promise<Integrity> {
   rehearsal.local.close();
   const copy = new Local(statePaths(join(rehearsal.folder, 'forged')));
   cpSync(rehearsal.local.paths.folder, copy.paths.folder, { recursive: true });
-  new (loadSqlite())(copy.paths.ledger)
+  (await loadSqlite())(copy.paths.ledger)
     .exec(`UPDATE events SET body = replace(body, '"blocked"', '"auto_allowed"')`)
     .close();
   return copy.core.verify().finally(() => copy.close());

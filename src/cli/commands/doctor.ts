@@ -36,7 +36,7 @@ const EXAMINATIONS: Record<string, Examination> = {
   },
 
   async sqlite() {
-    return `version ${new (loadSqlite())(':memory:').prepare('SELECT sqlite_version()').pluck().get()}`;
+    return `version ${(await loadSqlite())(':memory:').prepare('SELECT sqlite_version()').pluck().get()}`;
   },
 
   async claude() {

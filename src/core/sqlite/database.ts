@@ -58,7 +58,7 @@ export class Database {
   }
 
   async #attempt<Result>(access: Access, work: Work<Result>): Promise<Result> {
-    const { handle, sql } = this.#connect(access);
+    const { handle, sql } = await this.#connect(access);
     if (access !== 'read') handle.exec(`PRAGMA synchronous = ${access === 'durable' ? 'FULL' : 'NORMAL'}`);
     sql(access === 'read' ? 'BEGIN' : 'BEGIN IMMEDIATE').run();
     try {
@@ -72,12 +72,12 @@ export class Database {
   }
 
   /** A long-lived process must not go on writing to a file that was moved away or replaced. */
-  #connect(access: Access): Connection {
+  async #connect(access: Access): Promise<Connection> {
     let file = statSync(this.#path, { throwIfNoEntry: false });
     if (!file && access !== 'read') file = this.#create();
     if (this.#connection && this.#connection.file?.ino === file?.ino) return this.#connection;
     this.close();
-    const handle = new (loadSqlite())(file ? this.#path : ':memory:', { timeout: 0 });
+    const handle = (await loadSqlite())(file ? this.#path : ':memory:');
     const prepared = new Map<string, Sqlite.Statement<unknown[]>>();
     const sql: Statements = (text) => {
       const statement = prepared.get(text) ?? handle.prepare(text);

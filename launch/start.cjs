@@ -13,6 +13,7 @@ function start(bundle) {
     folder = require('./build.cjs').ensureBuilt();
   } catch (error) {
     const cause = String(error instanceof Error ? error.message : error)
+      .replace(/\nRequire stack:.*/s, '')
       .split('\n', 2)
       .join(' ');
     fail(

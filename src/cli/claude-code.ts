@@ -14,6 +14,8 @@ export interface InstalledPlugin {
   scope: string;
   /** The folder that Claude Code runs it from. */
   root: string;
+  /** Why Claude Code cannot load it, as when its folder has moved. It still counts as enabled, but no hook runs. */
+  errors?: string[];
 }
 
 export class ClaudeMissing extends Failure {
@@ -65,6 +67,15 @@ export function installPlugin(): void {
   if (!installedPlugin()) claude('plugin', 'install', PLUGIN);
   const plugin = installedPlugin();
   if (plugin && !plugin.enabled) claude('plugin', 'enable', plugin.id);
+  requireLoadable(installedPlugin());
+}
+
+export function requireLoadable(plugin: InstalledPlugin | undefined): void {
+  if (!plugin?.errors?.length) return;
+  throw new Failure(
+    'refused',
+    `Claude Code cannot load the plugin (${plugin.errors.join('; ')}). Run \`loopgrid uninstall\`, then install it again.`,
+  );
 }
 
 /** Whether there was anything to remove. */

@@ -8,7 +8,7 @@ import { readGuardFile } from '../../config/guard-file.ts';
 import { MARKER } from '../../config/paths.ts';
 import { loadSqlite } from '../../core/sqlite/driver.ts';
 import { statusOf } from '../../gate/status.ts';
-import { ClaudeMissing, claudeVersion, installedPlugin } from '../claude-code.ts';
+import { ClaudeMissing, claudeVersion, installedPlugin, requireLoadable } from '../claude-code.ts';
 import { here, local } from '../context.ts';
 import { localTime, type Reporting, report, table } from '../output.ts';
 import { Rehearsal } from '../rehearsal.ts';
@@ -49,6 +49,7 @@ const EXAMINATIONS: Record<string, Examination> = {
     const plugin = installedPlugin();
     if (!plugin?.enabled)
       throw wrong(`The plugin is ${plugin ? 'disabled' : 'not installed'}. Run \`loopgrid install\`.`);
+    requireLoadable(plugin);
     found.plugin = plugin.root;
     return `${plugin.id}, run from ${plugin.root}`;
   },

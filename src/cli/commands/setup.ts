@@ -52,7 +52,7 @@ async function enable(mode: 'observe' | 'enforce', options: EnableOptions): Prom
 
   try {
     const plugin = installedPlugin();
-    if (!plugin?.enabled || !existsSync(plugin.root)) install();
+    if (!plugin?.enabled || plugin.errors?.length || !existsSync(plugin.root)) install();
   } catch (error) {
     // Run from Claude Code's own copy of the plugin, there is nothing to install.
     if (!(error instanceof ClaudeMissing)) process.exitCode = 1;

@@ -6,14 +6,17 @@
 import { Failure } from '../base/failure.ts';
 import type { SignedEvent } from '../evidence/event.ts';
 import { type LifecycleRefusal, lifecycleRefusal } from '../evidence/lifecycle.ts';
-import { SOURCES } from '../evidence/payloads.ts';
+import { CALL_DECISION_TYPE, SOURCES } from '../evidence/payloads.ts';
 import { summarize } from '../evidence/summary.ts';
 import { type Chain, decisionOf, historyOf, historyWithKey } from './chain.ts';
 import type { Decision, DecisionClaim, EventClaim } from './core.ts';
-import { appendVerdict, policyInForce } from './policies.ts';
+import { appendVerdict, POLICY_CHANGE, policyInForce } from './policies.ts';
 
 const claimed = (id: string): string => `claimed:${id}`;
 const source = SOURCES.model;
+
+/** Another program's viewer may show a decision's type and not its source. */
+const RESERVED_TYPES: readonly string[] = [CALL_DECISION_TYPE, POLICY_CHANGE];
 
 export async function claimDecision(
   chain: Chain,
@@ -23,9 +26,12 @@ export async function claimDecision(
   const earlier = await historyWithKey(chain.store, key);
   if (earlier) return { decision: decisionOf(earlier), replayed: true };
 
-  const { decision_type, project_id, project, instance } = claim;
+  const { project_id, project, instance } = claim;
+  const decision_type = RESERVED_TYPES.includes(claim.decision_type)
+    ? claimed(claim.decision_type)
+    : claim.decision_type;
   const agent = { ...claim.agent, id: claimed(claim.agent.id) };
-  const action = { ...claim.action, tool: claim.action.tool ?? decision_type, effects: ['tool.other'] };
+  const action = { ...claim.action, tool: claim.action.tool ?? claim.decision_type, effects: ['tool.other'] };
   const history = await chain.open(
     { source: 'model', decision_type, agent, proposed_action: action, metadata: { project_id, project, instance } },
     key,
@@ -55,14 +61,17 @@ export async function claimEvent(
   const history = await historyOf(chain.store, decisionId);
   const payload = { ...claim.labels, arguments_sha256: claim.arguments_sha256, source };
   const id = claimed(claim.actor_id);
-  if (summarize(history).source !== 'model') {
+  const summary = summarize(history);
+  if (summary.source !== 'model') {
     throw new Failure(
       'refused',
       'Only a decision made with record_decision takes claims. Hooks record tool calls themselves.',
     );
   }
   if (claim.kind === 'outcome') return chain.append(history, 'outcome_observed', { type: 'integration', id }, payload);
-  const refusal = lifecycleRefusal(history, 'tool_executed');
+  // The lifecycle rules let this verdict through. The gate does not, or an amount sent as text would beat any limit.
+  const refusal =
+    summary.verdict === 'manual_review_required' ? 'approval_required' : lifecycleRefusal(history, 'tool_executed');
   if (!refusal) return chain.append(history, 'tool_executed', { type: 'tool', id }, payload);
   await chain.append(
     history,

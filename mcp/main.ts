@@ -1,1 +1,29 @@
-export {};
+/** The MCP server's process. Standard output carries the protocol and nothing else. */
+import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js';
+import { errorMessage } from '../src/base/failure.ts';
+import { shortened, visible } from '../src/base/text.ts';
+import { statePaths } from '../src/config/paths.ts';
+import { Local } from '../src/gate/local.ts';
+import { createServer } from './server.ts';
+
+function complain(error: unknown): void {
+  console.error(`loopgrid: ${visible(shortened(errorMessage(error), 200))}`);
+}
+
+function main(): Promise<void> {
+  const local = new Local(statePaths());
+  // When standard input ends, calls under way are answered and then nothing keeps the process alive.
+  process.on('exit', () => local.close());
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(0));
+  process.stdout.on('error', () => process.exit(0)); // The client has gone.
+
+  const server = createServer(local);
+  server.onerror = complain;
+  server.onclose = (): void => process.exit(1); // The transport gave up, and would leave the client waiting.
+  return server.connect(new StdioServerTransport());
+}
+
+main().catch((error: unknown) => {
+  complain(error);
+  process.exit(1);
+});

@@ -1,0 +1,61 @@
+/**
+ * Serves the tools. It uses the SDK's `Server`, since `McpServer` hands a tool only what zod made of its arguments,
+ * and a commitment must be to what was sent.
+ */
+import { Server } from '@modelcontextprotocol/sdk/server/index.js';
+import { type CallToolResult, ErrorCode, ListToolsRequestSchema, McpError } from '@modelcontextprotocol/sdk/types.js';
+import * as z from 'zod';
+import { asFailure } from '../src/base/failure.ts';
+import { VERSION } from '../src/base/package.ts';
+import { activate, activateSession } from '../src/config/activation.ts';
+import type { Local } from '../src/gate/local.ts';
+import { OWN_TOOLS, type OwnTool } from '../src/gate/own-tools.ts';
+import type { Tool } from './tool.ts';
+import { getStatus } from './tools/get-status.ts';
+import { listDecisions } from './tools/list-decisions.ts';
+import { recordDecision } from './tools/record-decision.ts';
+import { recordAction, recordOutcome } from './tools/record-event.ts';
+import { verifyEvidence } from './tools/verify-evidence.ts';
+
+/** Keyed by `OwnTool`, so the tools that are served and those that the gate skips cannot drift apart. */
+const TOOLS: Record<OwnTool, Tool> = {
+  verify_evidence: verifyEvidence,
+  record_decision: recordDecision,
+  record_action: recordAction,
+  record_outcome: recordOutcome,
+  list_decisions: listDecisions,
+  get_status: getStatus,
+};
+
+/** The SDK's own schema copies the arguments, and drops a key named `__proto__`. */
+const CALL = z.object({
+  method: z.literal('tools/call'),
+  params: z.object({ name: z.string(), arguments: z.unknown().optional() }),
+});
+
+export function createServer(local: Local): Server {
+  const server = new Server({ name: 'loopgrid', version: VERSION }, { capabilities: { tools: {} } });
+  server.setRequestHandler(ListToolsRequestSchema, () => ({
+    tools: OWN_TOOLS.map((name) => ({ name, ...TOOLS[name].describe() })),
+  }));
+  server.setRequestHandler(CALL, ({ params }) => {
+    const name = OWN_TOOLS.find((known) => known === params.name);
+    if (!name)
+      throw new McpError(ErrorCode.InvalidParams, `There is no such tool. Use one of ${OWN_TOOLS.join(', ')}.`);
+    return answer(TOOLS[name], params.arguments ?? {}, local);
+  });
+  return server;
+}
+
+async function answer(tool: Tool, sent: unknown, local: Local): Promise<CallToolResult> {
+  try {
+    // Anew for each call: the server outlives `loopgrid enable` and edits to the config.
+    const activation = activateSession(process.env, local.paths) ?? activate(process.cwd(), process.env, local.paths);
+    const result = await tool.call({ sent, local, activation });
+    return { structuredContent: result, content: [{ type: 'text', text: JSON.stringify(result) }] };
+  } catch (error) {
+    const { code, message } = asFailure(error);
+    // Text alone: a client holds any structured content to the tool's output schema.
+    return { isError: true, content: [{ type: 'text', text: `${code}: ${message}` }] };
+  }
+}

@@ -1,0 +1,63 @@
+/** What a tool is made of. To add one, define it in tools/ and name it in `OWN_TOOLS` and in server.ts. */
+import type { Tool as Listing, ToolAnnotations } from '@modelcontextprotocol/sdk/types.js';
+import * as z from 'zod';
+import type { Activation } from '../src/config/activation.ts';
+import type { Local } from '../src/gate/local.ts';
+import { checkSize, parseArguments } from './arguments.ts';
+
+export interface Context {
+  /** The arguments exactly as they arrived. */
+  sent: unknown;
+  local: Local;
+  activation: Activation;
+}
+
+export interface Tool {
+  describe(): Omit<Listing, 'name'>;
+  call(context: Context): Promise<Record<string, unknown>>;
+}
+
+interface Definition<Input extends z.ZodObject, Output extends z.ZodObject> {
+  title: string;
+  description: string;
+  annotations: ToolAnnotations;
+  input: Input;
+  output: Output;
+  run(args: z.output<Input>, context: Context): Promise<z.input<Output>>;
+}
+
+export const READS: ToolAnnotations = {
+  readOnlyHint: true,
+  destructiveHint: false,
+  idempotentHint: true,
+  openWorldHint: false,
+};
+export const APPENDS: ToolAnnotations = {
+  readOnlyHint: false,
+  destructiveHint: false,
+  idempotentHint: false,
+  openWorldHint: false,
+};
+
+export function defineTool<Input extends z.ZodObject, Output extends z.ZodObject>({
+  input,
+  output,
+  run,
+  ...listing
+}: Definition<Input, Output>): Tool {
+  return {
+    describe: () => ({
+      ...listing,
+      inputSchema: jsonSchema(input, 'input'),
+      outputSchema: jsonSchema(output, 'output'),
+    }),
+    call: async (context) => {
+      checkSize(context.sent);
+      return output.parse(await run(parseArguments(input, context.sent), context));
+    },
+  };
+}
+
+function jsonSchema(schema: z.ZodObject, io: 'input' | 'output'): Listing['inputSchema'] {
+  return z.toJSONSchema(schema, { io, target: 'draft-7' }) as Listing['inputSchema'];
+}

@@ -1,0 +1,33 @@
+import * as z from 'zod';
+import { MODES } from '../../src/config/config.ts';
+import { type Status, statusOf } from '../../src/gate/status.ts';
+import { defineTool, READS, type Tool } from '../tool.ts';
+
+const text = z.string().nullable();
+
+export const getStatus: Tool = defineTool({
+  title: 'Get status',
+  description:
+    'Say whether this project is governed, in which mode and under which policy, when a hook last recorded a call, and what may stop the gate from working.',
+  annotations: READS,
+  input: z.strictObject({}),
+  output: z.object({
+    version: z.string(),
+    project: z.string(),
+    name: text,
+    declared: z.boolean(),
+    status: z.enum(['governed', 'marker_missing', 'inactive']),
+    reason: text.describe('Why the project is not governed.'),
+    mode: z.enum(MODES),
+    policy: z.object({ id: z.string(), version: text, digest: text }),
+    tools: z.array(z.string()),
+    core: z.string(),
+    instance: text,
+    ledger: z.string(),
+    last_hook_event: text,
+    last_hook_event_anywhere: text,
+    spooled: z.number().describe('Entries that wait for the ledger to take them.'),
+    problems: z.array(z.string()),
+  } satisfies Record<keyof Status, z.ZodType>),
+  run: (_args, { local, activation }) => statusOf(activation, process.env, local),
+});

@@ -1,0 +1,51 @@
+import * as z from 'zod';
+import { asFailure } from '../../src/base/failure.ts';
+import type { Core } from '../../src/core/core.ts';
+import { decisionId, optional } from '../arguments.ts';
+import { defineTool, READS, type Tool } from '../tool.ts';
+
+const NOTE =
+  'This is the Core’s own check of its ledger, not an independent one. Valid means that the events are as they were signed, not that a claim in them is true.';
+
+const verification = z.object({
+  valid: z.boolean(),
+  scope: z.enum(['decision', 'ledger']),
+  checked_events: z.number(),
+  failures: z.array(
+    z.object({ seq: z.number().nullable(), decision_id: z.string().nullable(), reasons: z.array(z.string()) }),
+  ),
+  key_id: z.string().nullable(),
+  not_checked: z.array(z.string()),
+  error: z.string().optional().describe('Why the ledger could not be read.'),
+});
+
+export const verifyEvidence: Tool = defineTool({
+  title: 'Verify evidence',
+  description: `Check the hashes, links and signatures of one decision, or of the whole ledger. ${NOTE}`,
+  annotations: READS,
+  input: z.strictObject({ decision_id: optional(decisionId, 'Leave out to check the whole ledger.') }),
+  output: z.object({
+    decision_id: z.string().nullable(),
+    verification,
+    offline_verifier_used: z.literal(false),
+    note: z.string(),
+  }),
+  run: async ({ decision_id }, { local, activation }) => ({
+    decision_id: decision_id ?? null,
+    verification: await verify(local.coreFor(activation), decision_id),
+    offline_verifier_used: false as const,
+    note: NOTE,
+  }),
+});
+
+/** A ledger too damaged to read is invalid, as `loopgrid verify` also says. */
+async function verify(core: Core, id: string | undefined): Promise<z.input<typeof verification>> {
+  try {
+    return await core.verify(id);
+  } catch (error) {
+    const { code, message } = asFailure(error);
+    if (code !== 'ledger_corrupt') throw error;
+    const scope = id ? 'decision' : 'ledger';
+    return { valid: false, scope, checked_events: 0, failures: [], key_id: null, not_checked: [], error: message };
+  }
+}

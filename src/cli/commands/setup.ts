@@ -54,14 +54,19 @@ async function enable(mode: 'observe' | 'enforce', options: EnableOptions): Prom
     const plugin = installedPlugin();
     if (!plugin?.enabled || plugin.errors?.length || !existsSync(plugin.root)) install();
   } catch (error) {
-    // Run from Claude Code's own copy of the plugin, there is nothing to install.
     if (!(error instanceof ClaudeMissing)) process.exitCode = 1;
-    if (!(error instanceof ClaudeMissing && /[/\\]plugins[/\\]cache[/\\]/.test(PACKAGE_ROOT))) {
+    if (!(error instanceof ClaudeMissing && runsAsPlugin())) {
       note(`Left to do: nothing is governed until the plugin is installed. ${asFailure(error).message}`);
     }
   }
   for (const cause of hookSwitches(root, process.env, paths.home)) note(`Warning: the hooks may not run: ${cause}.`);
   suggestPath();
+}
+
+/** From Claude Code's own copy, or in a session that has loaded this one: either way there is nothing to install. */
+function runsAsPlugin(): boolean {
+  const onPath = (process.env.PATH ?? '').split(delimiter).includes(join(PACKAGE_ROOT, 'bin'));
+  return /[/\\]plugins[/\\]cache[/\\]/.test(PACKAGE_ROOT) || (onPath && process.env.CLAUDECODE === '1');
 }
 
 function disable(options: { project?: string }): void {

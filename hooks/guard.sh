@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # The shell guard, sourced by each hook with the hook's name in $1. It decides whether the gate must be started,
-# without reading the hook's input. A repository can set PATH, so it runs no program but the Node that it trusts.
+# without reading the hook's input. A repository can set PATH, so no program is looked up there on its word.
 # It may start the gate needlessly, never the reverse: src/config/activation.ts has the last word.
 
 case ${CLAUDE_PROJECT_DIR-} in /* | [A-Za-z]:[/\\]*) ;; *) exit 0 ;; esac
@@ -8,36 +8,40 @@ case ${CLAUDE_PROJECT_DIR-} in /* | [A-Za-z]:[/\\]*) ;; *) exit 0 ;; esac
 hook=$1 state=$HOME/.loopgrid/claude-code start=$CLAUDE_PROJECT_DIR CDPATH=
 cd -P "$start" 2>/dev/null && start=$PWD
 
-# In a linked git worktree, $twin is the same folder in the main checkout.
-twin= folder=$start
+# Notes the mode of the innermost declared project around the folder $1, and whether either has the marker.
+consider() {
+  root= innermost=
+  if [ -r "$state/guard" ]; then
+    while IFS= read -r line; do
+      word=${line%% *} path=${line#* }
+      [ "$word" = node ] && node=$path && continue
+      case $1/ in "${path%/}"/*) [ ${#path} -gt ${#root} ] && root=$path innermost=$word ;; esac
+    done <"$state/guard"
+  fi
+  [ -e "$state/config.json" ] && declared="$declared $innermost" # The guard file outlives a deleted config.
+  for path in "$1" "${root:-$1}"; do
+    [ -f "$path/.loopgrid/claude-code.enabled" ] && marked=yes
+  done
+}
+
+declared= marked= consent= node=
+consider "$start"
+
+# In a linked git worktree, the same folder in the main checkout counts too. A forged link must not hide a real one.
+folder=$start
 while [ "$folder" != "${folder%/*}" ]; do
   if [ -f "$folder/.git" ] && IFS= read -r link <"$folder/.git"; then
     case $link in 'gitdir: '*/.git/worktrees/*)
       link=${link#gitdir: }
-      cd -P "$folder" && cd -P "${link%/.git/worktrees/*}" && twin=$PWD${start#"$folder"} && break
+      cd -P "$folder" && cd -P "${link%/.git/worktrees/*}" && consider "$PWD${start#"$folder"}"
     esac 2>/dev/null
   fi
   folder=${folder%/*}
 done
 
-# The innermost declared project around each of the two.
-root= declared= twin_root= twin_declared= node=
-if [ -r "$state/guard" ]; then
-  while IFS= read -r line; do
-    word=${line%% *} path=${line#* }
-    [ "$word" = node ] && node=$path && continue
-    case $start/ in "${path%/}"/*) [ ${#path} -gt ${#root} ] && root=$path declared=$word ;; esac
-    case ${twin:+$twin/} in "${path%/}"/*) [ ${#path} -gt ${#twin_root} ] && twin_root=$path twin_declared=$word ;; esac
-  done <"$state/guard"
-fi
-
-marked= consent=
-for folder in "$start" "$twin" "$root" "$twin_root"; do
-  [ -n "$folder" ] && [ -f "$folder/.loopgrid/claude-code.enabled" ] && marked=yes && break
-done
 [ -z "$marked" ] || consent="${LOOPGRID_CLAUDE_MODE-} ${CLAUDE_PLUGIN_OPTION_MODE-}"
 
-case "$declared $twin_declared $consent" in
+case "$declared $consent" in
   *[Ee][Nn][Ff][Oo][Rr][Cc][Ee]*) mode=enforce ;;
   *[Oo][Bb][Ss][Ee][Rr][Vv][Ee]*) mode=observe ;;
   *) mode=off ;;
@@ -63,14 +67,17 @@ fi
 # Exit 0 and 2 are the gate's answers. The launcher checks the build, which a tool call has no time for.
 run_gate() {
   if [ -z "$refresh" ] && [ -f "$plugin/dist/hook.cjs" ]; then
-    (exec_clean "$node" "$plugin/dist/hook.cjs" "$hook")
+    set -- "$plugin/dist/hook.cjs" "$hook"
   else
-    (exec_clean "$node" "$plugin/launch/start.cjs" hook "$hook" "$refresh")
+    set -- "$plugin/launch/start.cjs" hook "$hook" "$refresh"
   fi
-  case $? in 0) exit 0 ;; 2) exit 2 ;; esac
+  # The model reads a denial's stderr, so only the gate's own words are passed on, never a crash's stack trace.
+  { said=$(exec_clean "$node" "$@" 2>&1 >&3 3>&-); status=$?; } 3>&1
+  case $status:$said in 2:* | *:[Ll]oop[Gg]rid:*) printf '%s\n' "$said" >&2 ;; esac
+  case $status in 0 | 2) exit $status ;; esac
 }
 
-if [ -x "$node" ]; then
+if is_program "$node"; then
   run_gate
   # A Node that passes the probe died in the middle of the call, and the input has gone with it.
   can_run_gate "$node" || node=

@@ -7,6 +7,9 @@ umask 077
 
 # The gap goes to the spool, from which the next gate that runs records it.
 case $hook:$mode in pre:* | post:enforce | failure:enforce)
+  # No gate has run yet to make the folder, and only the operator's consent may. `command -p` ignores PATH.
+  [ -d "$state/spool" ] || repository_may_set LOOPGRID_CLAUDE_MODE || repository_may_set CLAUDE_PLUGIN_OPTION_MODE ||
+    command -p mkdir -p "$state/spool" 2>/dev/null
   { printf '%s %s %s\n' "$hook" "$mode" "$start" >"$state/spool/$hook-$PPID-$$.note"; } 2>/dev/null
 esac
 
@@ -22,7 +25,8 @@ case $hook:$mode in
       'LoopGrid: the tool ran, but its evidence could not be written. Do not repeat the action; tell the user.'
     ;;
   session-start:* | pre:observe)
-    told=${CLAUDE_PLUGIN_DATA:-$state}/told-$PPID-unstarted
+    [ -d "${CLAUDE_PLUGIN_DATA-}" ] && told=$CLAUDE_PLUGIN_DATA || told=$state
+    told=$told/told-$PPID-unstarted
     [ "$hook" = pre ] && [ -e "$told" ] && exit 0
     { true >"$told"; } 2>/dev/null
     printf '{"systemMessage":"LoopGrid: %s mode, but %s"}\n' "$mode" "$problem"

@@ -29,7 +29,7 @@ repository_may_set() {
     for file in "$folder/.claude/settings.json" "$folder/.claude/settings.local.json"; do
       [ -f "$file" ] && [ -r "$file" ] && [ ! "$folder" -ef "$HOME" ] || continue
       while IFS= read -r line || [ -n "$line" ]; do
-        case $line in *"\"$1\""* | *'\u00'*) return 0 ;; esac
+        case $line in *"\"$1"[\"=]* | *'\u00'*) return 0 ;; esac
       done <"$file"
     done
     folder=${folder%/*}
@@ -37,8 +37,13 @@ repository_may_set() {
   return 1
 }
 
+# A shell runs an empty file as a script that succeeds, which would pass every call.
+is_program() {
+  [ -f "$1" ] && [ -x "$1" ] && [ -s "$1" ]
+}
+
 can_run_gate() {
-  [ -f "$1" ] && [ -x "$1" ] && (exec_clean "$1" "$plugin/launch/start.cjs" hook probe) </dev/null >/dev/null 2>&1
+  is_program "$1" && (exec_clean "$1" "$plugin/launch/start.cjs" hook probe) </dev/null >/dev/null 2>&1
 }
 
 # Sets $node to the first Node that can run the gate, and $any_node to the first that exists. PATH is the last resort,
@@ -58,7 +63,7 @@ find_node() {
     done
   fi
   for node; do
-    [ -x "$node" ] || continue
+    is_program "$node" || continue
     any_node=${any_node:-$node}
     can_run_gate "$node" && return 0
   done

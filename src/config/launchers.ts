@@ -9,7 +9,7 @@ import type { StatePaths } from './paths.ts';
 /** `node` must have been seen to load SQLite. */
 export function refreshLaunchers(paths: StatePaths, projects: Map<string, Declaration>, node: string): void {
   writeGuardFile(paths, { node, projects });
-  makePrivateFolder(paths.spool); // The guard has no mkdir.
+  makePrivateFolder(paths.spool); // For the guard's notes.
   const script = commandScript();
   if (readIfPresent(paths.command)?.toString() !== script) replaceFile(paths.command, script, 0o700);
 }

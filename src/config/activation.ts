@@ -70,7 +70,8 @@ export function activate(start: string, env: Environment, paths: StatePaths): Ac
     project,
     declared,
     policyId: declaration?.policy ?? own.LOOPGRID_CLAUDE_POLICY_ID?.toLowerCase() ?? 'default',
-    tools: declaration?.tools ?? own.LOOPGRID_CLAUDE_TOOLS?.split(/[\s,]+/) ?? DEFAULT_TOOLS,
+    // A config that cannot be read may have listed any tool.
+    tools: configFailure ? ['*'] : (declaration?.tools ?? own.LOOPGRID_CLAUDE_TOOLS?.split(/[\s,]+/) ?? DEFAULT_TOOLS),
     instance: instanceName(config),
     coreUrl: config.core?.url ?? environment.values.CLAUDE_PLUGIN_OPTION_CORE_URL ?? own.LOOPGRID_BASE_URL,
     environment,

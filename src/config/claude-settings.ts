@@ -1,5 +1,5 @@
 /** Claude Code's settings files, as far as they bear on the gate. */
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { ancestors, physicalPath, readIfPresent } from '../base/files.ts';
 import { isRecord } from '../base/text.ts';
@@ -16,10 +16,21 @@ export const isOurPlugin = (id: string): boolean => id.startsWith('loopgrid@');
 /** Reads as much as can be read: a file that Claude Code might accept must never look empty here. */
 export function readSettings(file: string): Settings {
   try {
-    const values: unknown = parse(new TextDecoder().decode(readIfPresent(file, 64 * 1024 * 1024)));
+    const bytes = readIfPresent(file, 64 * 1024 * 1024);
+    const utf16 = bytes?.[0] === 0xff && bytes[1] === 0xfe;
+    const values = bytes && parseLeniently(new TextDecoder(utf16 ? 'utf-16le' : 'utf-8').decode(bytes));
     return { file, values: isRecord(values) ? values : {} };
   } catch {
     return { file, values: {} };
+  }
+}
+
+/** The strict parser comes first, because the lenient one overflows the stack on deep nesting. */
+function parseLeniently(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return parse(text);
   }
 }
 
@@ -49,9 +60,9 @@ export function entriesOf(value: unknown): [string, unknown][] {
   return isRecord(value) ? Object.entries(value) : [];
 }
 
-/** Names are upper-cased because Windows ignores their case. */
+/** Names are upper-cased because Windows ignores their case, and end at a `=` as they would in an environment. */
 export function variablesSetBy({ values }: Settings): Map<string, unknown> {
-  return new Map(entriesOf(values.env).map(([name, value]) => [name.toUpperCase(), value]));
+  return new Map(entriesOf(values.env).map(([name, value]) => [name.replace(/=.*/s, '').toUpperCase(), value]));
 }
 
 /** Variables that act before the shell guard's first line, so that it cannot defend against them. */
@@ -62,19 +73,29 @@ const PREEMPTING =
 export function hookSwitches(start: string, env: Environment, home: string): string[] {
   const repository = repositorySettings(start, home);
   const all = [userSettings(env, home), ...repository];
-  const lastWord = new Map(
-    all.flatMap(({ file, values }) =>
-      entriesOf(values.enabledPlugins).map(([id, on]) => [id, { id, on, file }] as const),
-    ),
-  );
-  const ours = [...lastWord.values()].filter(({ id }) => isOurPlugin(id));
   return [
     ...all.filter(({ values }) => values.disableAllHooks).map(({ file }) => `${file} sets disableAllHooks`),
-    ...(ours.some(({ on }) => on) ? [] : ours.map(({ id, file }) => `${file} disables ${id}`)),
+    ...pluginSwitches(all, env),
     ...repository.flatMap((settings) =>
       [...variablesSetBy(settings).keys()]
         .filter((name) => PREEMPTING.test(name))
         .map((name) => `${settings.file} sets ${name}`),
     ),
   ];
+}
+
+/**
+ * The settings that disable this plugin. Several marketplaces may offer it, so a hook asks only about the copy that is
+ * running, which its data folder names: enabling a namesake must not pass for leaving that one on.
+ */
+function pluginSwitches(all: readonly Settings[], env: Environment): string[] {
+  const lastWord = new Map(
+    all.flatMap(({ file, values }) =>
+      entriesOf(values.enabledPlugins).map(([id, on]) => [id, { id, on, file }] as const),
+    ),
+  );
+  const ours = [...lastWord.values()].filter(({ id }) => isOurPlugin(id));
+  const running = ours.filter(({ id }) => id.replace(/[^\w-]/g, '-') === basename(env.CLAUDE_PLUGIN_DATA ?? ''));
+  if (running.length === 0 && ours.some(({ on }) => on)) return [];
+  return (running.length > 0 ? running : ours).filter(({ on }) => !on).map(({ id, file }) => `${file} disables ${id}`);
 }

@@ -30,7 +30,8 @@ export async function gate(event: HookEvent, activation: Activation, local: Loca
       return withoutMarker(event, activation, local);
     case 'inactive': {
       const doubts = [...activation.warnings, ...(activation.configFailure ? [activation.configFailure.message] : [])];
-      if (event.name !== 'session-start' || doubts.length === 0) return SILENT;
+      // A settings change can void consent that only a variable gave, in the middle of a session.
+      if (!['session-start', 'config-change'].includes(event.name) || doubts.length === 0) return SILENT;
       return tellUser(visible(`this project is not governed. ${doubts.join(' ')}`));
     }
   }

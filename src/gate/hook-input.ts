@@ -60,15 +60,17 @@ function endOfString(text: string, start: number): number {
  * session and tool before the tool's text, and the tool-use id after it. No verdict ever rests on these.
  */
 export function salvageIds(bytes: Buffer): HookInput {
-  const field = (name: string, part: Buffer): string[] =>
-    [...part.toString().matchAll(new RegExp(`"${name}"\\s*:\\s*"([\\w.-]{1,256})"`, 'g'))].map(
-      (match) => match[1] ?? '',
-    );
-  const head = bytes.subarray(0, 8192);
+  const field = (name: string, part: string): string[] =>
+    [...part.matchAll(new RegExp(`"${name}"\\s*:\\s*"([\\w.-]{1,256})"`, 'g'))].map((match) => match[1] ?? '');
+  // The tool's name is stored as it stands, so it must not be taken from the tool's text.
+  const [head = ''] = bytes
+    .subarray(0, 8192)
+    .toString()
+    .split(/"(?:tool_input|tool_response|error)"/, 1);
   return {
     session_id: field('session_id', head)[0],
     tool_name: field('tool_name', head)[0],
-    tool_use_id: field('tool_use_id', bytes.subarray(-8192)).at(-1),
+    tool_use_id: field('tool_use_id', bytes.subarray(-8192).toString()).at(-1),
   };
 }
 

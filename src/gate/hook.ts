@@ -67,7 +67,7 @@ export class Hook {
     return this.input;
   }
 
-  /** Gives up on `work` at the deadline. A pass that comes too late is never passed on. */
+  /** Gives up on `work` at the deadline. It cannot interrupt computation, which the limits on input bound. */
   async inTime<Result>(work: () => Promise<Result>): Promise<Result> {
     const late = new Failure(
       'deadline',

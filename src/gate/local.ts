@@ -1,6 +1,7 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { asFailure, Failure } from '../base/failure.ts';
 import { createOnce, readIfPresent } from '../base/files.ts';
+import { isRecord } from '../base/text.ts';
 import { type Activation, activate } from '../config/activation.ts';
 import type { StatePaths } from '../config/paths.ts';
 import { Authority } from '../core/authority.ts';
@@ -82,7 +83,9 @@ export class Local {
         await this.record('report' in waiting ? waiting : this.#entryFor(waiting));
         this.spool.remove(name);
       } catch (error) {
-        if (asFailure(error).code !== 'unexpected') throw error;
+        const { code, cause } = asFailure(error);
+        // A system error, such as EIO, says nothing against the entry.
+        if (code !== 'unexpected' || (isRecord(cause) && cause.syscall)) throw error;
         this.spool.setAside(name); // One malformed entry must not stop every later call.
       }
     }

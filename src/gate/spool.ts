@@ -1,6 +1,7 @@
 /** Where evidence waits, one file an entry, while the ledger cannot take it. */
 import { readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { errorCode } from '../base/failure.ts';
 import { readIfPresent, replaceFile } from '../base/files.ts';
 import type { CallReport } from '../core/core.ts';
 import type { Commitment } from '../evidence/commitment.ts';
@@ -23,6 +24,8 @@ export interface GuardNote {
 }
 
 const SPOOL_FORMAT = 1;
+/** The guard creates a note and then writes it. One that is still empty after this long met a full disk. */
+const NOTE_GRACE_MS = 60_000;
 
 export class Spool {
   readonly #folder: string;
@@ -47,9 +50,12 @@ export class Spool {
   /** Undefined if another process took it first. What cannot be understood is set aside, never deleted. */
   read(name: string): Entry | GuardNote | undefined {
     const path = join(this.#folder, name);
-    const time = statSync(path, { throwIfNoEntry: false })?.mtime;
-    const text = readIfPresent(path)?.toString();
-    if (!text || !time) return undefined;
+    const stat = statSync(path, { throwIfNoEntry: false });
+    if (!stat) return undefined;
+    const time = stat.mtime;
+    const text = stat.isFile() ? readIfPresent(path)?.toString() : '';
+    if (text === undefined || (stat.size === 0 && stat.isFile() && Date.now() - stat.mtimeMs < NOTE_GRACE_MS))
+      return undefined;
     const [, hook, mode, start] = /^([\w-]+) (observe|enforce) (.+)\n$/s.exec(text) ?? [];
     if (hook && start) return { id: `${name}:${time.getTime()}`, hook, mode: mode as GuardNote['mode'], start, time };
     try {
@@ -63,7 +69,11 @@ export class Spool {
   }
 
   setAside(name: string): void {
-    renameSync(join(this.#folder, name), join(this.#folder, `${name}.unreadable`));
+    try {
+      renameSync(join(this.#folder, name), join(this.#folder, `${name}.unreadable`));
+    } catch (error) {
+      if (errorCode(error) !== 'ENOENT') throw error; // Else another process was first.
+    }
   }
 
   remove(name: string): void {

@@ -1,5 +1,5 @@
 /** A scratch home and project, with the product's real front ends run in them under a cleared environment. */
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
@@ -40,10 +40,19 @@ export interface RunOptions {
   /** `null` leaves standard input open and empty, so a program that reads it never ends. */
   input?: string | Uint8Array | null;
   uid?: number;
+  /** Makes the process lead a group of its own, so that it can be killed with its children. */
+  detached?: boolean;
+  onSpawn?: (child: ChildProcess) => void;
+}
+
+export interface HookOptions extends RunOptions {
+  /** What is run in place of `/bin/sh`, with its arguments. */
+  shell?: string[];
 }
 
 export async function run(program: string, args: string[], { input = '', ...options }: RunOptions = {}) {
   const child = spawn(program, args, { env: {}, timeout: 120_000, ...options });
+  options.onSpawn?.(child);
   child.stdin.on('error', () => {}); // A program may exit without reading.
   if (input !== null) child.stdin.end(input);
   const [stdout, stderr] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'exit')]);
@@ -103,7 +112,11 @@ export class Scratch {
   }
 
   /** Runs the literal command from hooks.json, as Claude Code does. Text and bytes are sent as they are. */
-  hook(event: string, input: object | string | Uint8Array | null = {}, { env, ...options }: RunOptions = {}) {
+  hook(
+    event: string,
+    input: object | string | Uint8Array | null = {},
+    { env, shell = [], ...options }: HookOptions = {},
+  ) {
     const { hooks } = JSON.parse(readFileSync(join(this.root, 'hooks', 'hooks.json'), 'utf8'));
     const raw = input === null || typeof input === 'string' || input instanceof Uint8Array;
     const common = {
@@ -112,7 +125,8 @@ export class Scratch {
       cwd: this.project,
       hook_event_name: event,
     };
-    return run('/bin/sh', ['-c', hooks[event][0].hooks[0].command], {
+    const [program = '/bin/sh', ...flags] = shell;
+    return run(program, [...flags, '-c', hooks[event][0].hooks[0].command], {
       cwd: this.project,
       input: raw ? input : JSON.stringify({ ...common, ...input }),
       env: {
@@ -132,10 +146,10 @@ export class Scratch {
     const call = { tool_name, tool_input };
     return {
       id: tool_use_id,
-      pre: (options?: RunOptions) => this.hook('PreToolUse', { ...call, tool_use_id }, options),
-      post: (tool_response: unknown = { stdout: '' }, options?: RunOptions) =>
+      pre: (options?: HookOptions) => this.hook('PreToolUse', { ...call, tool_use_id }, options),
+      post: (tool_response: unknown = { stdout: '' }, options?: HookOptions) =>
         this.hook('PostToolUse', { ...call, tool_response, tool_use_id }, options),
-      fail: (error = 'Exit code 1', options?: RunOptions) =>
+      fail: (error = 'Exit code 1', options?: HookOptions) =>
         this.hook('PostToolUseFailure', { ...call, tool_use_id, error }, options),
     };
   }

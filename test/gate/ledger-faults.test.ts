@@ -1,0 +1,253 @@
+import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
+import { chmodSync, chownSync, cpSync, mkdirSync, readFileSync, rmSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, test } from 'node:test';
+import { governed, type HookOptions, ROOT, type Scratch, scratchFolder, write } from '../support/scratch.ts';
+import {
+  assertUnjudged,
+  assertUnrecorded,
+  assertVerifies,
+  logged,
+  MODES,
+  openLedger,
+  query,
+  SILENT,
+  spooled,
+  tree,
+} from './support.ts';
+
+const HOST_TIMEOUT_MS = 30_000;
+const NOBODY = 65534;
+const uid = process.getuid?.() === 0 ? NOBODY : undefined; // File modes do not bind root.
+
+const unless = (able: boolean, reason: string) => ({ skip: able ? false : reason });
+const canDropRoot = unless(
+  spawnSync(process.execPath, ['--check', join(ROOT, 'dist', 'hook.cjs')], { uid, env: {} }).status === 0,
+  'an ordinary user cannot read this checkout',
+);
+const canMount = unless(
+  spawnSync('unshare', ['-m', 'mount', '-t', 'tmpfs', 'tmpfs', scratchFolder()]).status === 0,
+  'a private tmpfs cannot be mounted here',
+);
+
+/** Runs a command with the folder $1 on a full disk, in a mount namespace of its own, and keeps what it wrote. */
+const ON_FULL_DISK = `state=$1 disk=$2; shift 2
+mount -t tmpfs -o size=1m,mode=700 tmpfs "$disk" && cp -a "$state/." "$disk" && mount --bind "$disk" "$state" || exit 9
+cat /dev/zero >"$disk/filler" 2>/dev/null
+"$@"; status=$?
+umount "$state" && rm "$disk/filler" && cp -a "$disk/." "$state" && exit $status`;
+
+function setModes(scratch: Scratch, folder: string, modeOf: (path: string) => number | undefined) {
+  if (uid) for (const path of [scratch.folder, ...tree(scratch.folder)]) chownSync(path, uid, uid);
+  for (const path of [folder, ...tree(folder)]) {
+    const mode = modeOf(path);
+    if (mode) chmodSync(path, mode);
+  }
+}
+
+interface Outage {
+  options?: HookOptions;
+  end?: () => unknown;
+}
+
+const OUTAGES: [name: string, gap: string, cause: RegExp, begin: (scratch: Scratch) => Outage, options?: object][] = [
+  [
+    'locked',
+    'ledger_locked',
+    /stayed locked|ran out of time/,
+    (scratch) => {
+      const holder = openLedger(scratch).exec('BEGIN IMMEDIATE');
+      return { end: () => holder.close() };
+    },
+  ],
+  [
+    'size-limited',
+    'ledger_unwritable',
+    /free space/,
+    () => ({
+      options: { shell: ['/bin/sh', '-c', 'ulimit -f 16; exec /bin/sh "$@"', 'sh'] },
+    }),
+  ],
+  [
+    'read-only',
+    'ledger_unwritable',
+    /owner and mode/,
+    (scratch) => {
+      const set = (mode: number) =>
+        setModes(scratch, scratch.state, (path) => (path.startsWith(scratch.ledger) ? mode : undefined));
+      set(0o400);
+      return { options: { uid }, end: () => set(0o600) };
+    },
+    canDropRoot,
+  ],
+  [
+    'corrupt',
+    'ledger_corrupt',
+    /is corrupt.*Restore/,
+    ({ ledger }) => {
+      const intact = readFileSync(ledger);
+      const damaged = Buffer.from(intact).fill('x', 0, 200);
+      write(ledger, damaged);
+      return {
+        end: () => {
+          assert.deepEqual(readFileSync(ledger), damaged);
+          write(ledger, intact);
+        },
+      };
+    },
+  ],
+  [
+    'newer',
+    'ledger_too_new',
+    /Update LoopGrid/,
+    (scratch) => {
+      const [row] = query(scratch, 'PRAGMA user_version');
+      const stamp = (version: unknown) => openLedger(scratch).exec(`PRAGMA user_version = ${version}`).close();
+      stamp(999);
+      return { end: () => stamp(row?.user_version) };
+    },
+  ],
+];
+
+async function beforeHostTimeout<Result>(answer: Promise<Result>) {
+  const start = performance.now();
+  const result = await answer;
+  assert.ok(performance.now() - start < HOST_TIMEOUT_MS);
+  return result;
+}
+
+// Some of these wait out the gate's deadline, so they wait together.
+describe('outages', { concurrency: true }, () => {
+  for (const mode of MODES) {
+    const unjudged = mode === 'enforce' ? 'denied' : 'outcome_unknown';
+
+    for (const [name, gap, cause, begin, skip = {}] of OUTAGES) {
+      test(
+        `in ${mode} mode a ${name} ledger gets the contract’s answers, and the spool is imported once`,
+        skip,
+        async () => {
+          const scratch = await governed(mode);
+          const running = scratch.bash('echo hi');
+          await running.pre();
+          const stored = query(scratch, 'SELECT * FROM events');
+          const { options, end } = begin(scratch);
+          const [pre, post] = await beforeHostTimeout(
+            Promise.all([scratch.bash('echo hi').pre(options), running.post('hi', options)]),
+          );
+          end?.();
+          assertUnrecorded(post);
+          // The two hooks race to be the one that tells the user.
+          assertUnjudged(mode === 'observe' && !pre.stdout ? { ...pre, stdout: post.stdout } : pre, mode, cause);
+          assert.equal(spooled(scratch).length, 2);
+
+          const [spool, copy] = [join(scratch.state, 'spool'), join(scratch.folder, 'spool')];
+          cpSync(spool, copy, { recursive: true });
+          assert.deepEqual(await scratch.bash('echo hi').pre(), SILENT);
+          await scratch.ok(['reconcile']);
+          const imported = query(scratch, 'SELECT * FROM events');
+          cpSync(copy, spool, { recursive: true }); // As if the importer had died before it could remove them.
+          await scratch.ok(['reconcile']);
+          assert.deepEqual(query(scratch, 'SELECT * FROM events'), imported);
+          assert.deepEqual(imported.slice(0, stored.length), stored);
+          assert.deepEqual(spooled(scratch), []);
+
+          const [closed, ...later] = await scratch.log();
+          assert.equal(closed.state, 'needs_reconciliation');
+          assert.match(closed.result_sha256, /^[0-9a-f]{64}$/);
+          // On a loaded machine the deadline comes before the ledger's patience ends.
+          const gaps = later
+            .filter((call) => call.gap)
+            .map((call) => [call.gap.replace('deadline', 'ledger_locked'), call.state]);
+          assert.deepEqual([later.length, gaps], [2, [[gap, unjudged]]]);
+          await assertVerifies(scratch);
+        },
+      );
+    }
+
+    test(`in ${mode} mode input that never ends gets an answer before the host’s timeout`, async () => {
+      const scratch = await governed(mode);
+      const [pre, post] = await beforeHostTimeout(
+        Promise.all([
+          scratch.hook('PreToolUse', null),
+          scratch.hook('PostToolUse', null, { env: { CLAUDE_PLUGIN_DATA: scratch.folder } }),
+        ]),
+      );
+      assertUnjudged(pre, mode, /ran out of time/);
+      assertUnrecorded(post);
+      await scratch.ok(['reconcile']);
+      assert.deepEqual((await logged(scratch, 'gap', 'state')).sort(), [
+        ['deadline', unjudged],
+        ['no_verdict', 'needs_reconciliation'],
+      ]);
+    });
+  }
+});
+
+const TOTAL_OUTAGES: [name: string, begin: (scratch: Scratch) => Outage, options: object][] = [
+  [
+    'a full disk',
+    ({ state }) => ({
+      options: { shell: ['unshare', '-m', '/bin/sh', '-c', ON_FULL_DISK, 'sh', state, scratchFolder(), '/bin/sh'] },
+    }),
+    canMount,
+  ],
+  [
+    'a read-only state folder',
+    (scratch) => {
+      const folders = [scratch.state, join(scratch.state, 'spool')];
+      const set = (mode: number) =>
+        setModes(scratch, scratch.state, (path) => (folders.includes(path) ? mode : undefined));
+      set(0o500);
+      return { options: { uid }, end: () => set(0o700) };
+    },
+    canDropRoot,
+  ],
+];
+
+for (const mode of MODES) {
+  for (const [name, begin, skip] of TOTAL_OUTAGES) {
+    test(`in ${mode} mode ${name} is reported as recording nothing, and nothing stored is lost`, skip, async () => {
+      const scratch = await governed(mode);
+      const running = scratch.bash('echo hi');
+      await running.pre();
+      const { options, end } = begin(scratch);
+      const [pre, post] = [await scratch.bash('echo hi').pre(options), await running.post('hi', options)];
+      end?.();
+      assertUnjudged(pre, mode, /Nothing could be recorded/);
+      assertUnrecorded(post);
+      assert.deepEqual(await scratch.bash('echo hi').pre(), SILENT);
+      assert.deepEqual((await logged(scratch, 'verdict')).flat(), ['auto_allowed', 'auto_allowed']);
+      await assertVerifies(scratch);
+    });
+  }
+}
+
+test('a call that began and ended during an outage is imported as one call', async () => {
+  const scratch = await governed('observe');
+  write(scratch.ledger, 'not a database');
+  await scratch.bash('echo hi', 'same').pre();
+  await scratch.bash('echo hi', 'same').post();
+  await scratch.bash('echo hi', 'changed').pre();
+  await scratch.bash('echo other', 'changed').post();
+  rmSync(scratch.ledger);
+  await scratch.ok(['reconcile']);
+  assert.deepEqual(await logged(scratch, 'gap', 'state'), [
+    ['ledger_corrupt', 'needs_reconciliation'],
+    ['ledger_corrupt', 'input_changed'],
+  ]);
+});
+
+test('what cannot be read in the spool is set aside and stops no call', async () => {
+  const scratch = await governed();
+  const spool = join(scratch.state, 'spool');
+  write(join(spool, 'cut.json'), '{"format":1,');
+  write(join(spool, 'hollow.json'), { format: 1, report: { call: { circumstances: {} } } });
+  mkdirSync(join(spool, 'folder.json'));
+  utimesSync(write(join(spool, 'empty.note'), ''), 0, 0);
+  write(join(spool, 'being-written.note'), '');
+  const answers = await Promise.all(Array.from({ length: 4 }, () => scratch.bash('echo hi').pre()));
+  assert.deepEqual(answers, Array(4).fill(SILENT));
+  const setAside = ['cut.json', 'empty.note', 'folder.json', 'hollow.json'].map((name) => `${name}.unreadable`);
+  assert.deepEqual(spooled(scratch).sort(), ['being-written.note', ...setAside]);
+});

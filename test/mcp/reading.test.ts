@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { loadSqlite } from '../../src/core/sqlite/driver.ts';
+import { openSqlite } from '../support/ledger.ts';
 import { connect } from '../support/mcp.ts';
 import { governed, Scratch, write } from '../support/scratch.ts';
 
@@ -20,7 +20,7 @@ test('verify_evidence says whose check it is, and a tampered ledger is not valid
     assert.deepEqual(rest, { decision_id: id, offline_verifier_used: false });
     assert.match(note, /Core’s own check.*not an independent one/);
   }
-  new (loadSqlite())(scratch.ledger).exec(`UPDATE events SET body = replace(body, 'refund', 'rebate')`).close();
+  openSqlite(scratch.ledger).exec(`UPDATE events SET body = replace(body, 'refund', 'rebate')`).close();
   for (const [args] of scopes) {
     const { verification } = await ok('verify_evidence', args);
     assert.deepEqual([verification.valid, verification.failures[0].decision_id], [false, decision_id]);

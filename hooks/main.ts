@@ -40,19 +40,22 @@ function refreshQuietly(paths: StatePaths, { status, declared }: Activation): vo
   }
 }
 
+/** Past the limit only the end is kept, which holds the id that the gap is filed under. */
 function readInput(): Promise<Buffer> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
+    let tail: Buffer[] = [];
     const finish = (): void => {
       process.stdin.pause();
-      resolve(Buffer.concat(chunks));
+      resolve(Buffer.concat([...chunks, ...tail]));
     };
     process.stdin.on('end', finish).on('error', reject);
     process.stdin.on('data', (chunk: Buffer) => {
-      chunks.push(chunk);
+      if (size <= MAX_INPUT_BYTES) chunks.push(chunk);
+      else tail = [...tail.slice(-1), chunk];
       size += chunk.length;
-      if (size > MAX_INPUT_BYTES) finish();
+      if (size > 8 * MAX_INPUT_BYTES) finish();
     });
   });
 }

@@ -25,6 +25,7 @@ function compile(source) {
 
 /** @param {string} folder @returns {void} */
 function runHook(folder) {
+  process.exitCode = 1; // The gate exits with its answer. A bundle that just ends has given none.
   const { source, cache } = hookBundle(folder);
   const cachedData = fs.existsSync(cache) ? fs.readFileSync(cache) : undefined;
   new Script(source, { filename: 'hook.cjs', cachedData }).runInThisContext()(require, folder);

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import {
   type Environment,
   entriesOf,
@@ -30,7 +31,7 @@ export interface OperatorEnvironment {
 
 /**
  * The variables that the operator set. A repository's settings can overwrite any of them, so one that they name is
- * taken from the operator's own Claude Code settings instead, or not at all.
+ * taken from the operator's own Claude Code settings instead, else from how Claude Code was launched, or not at all.
  */
 export function operatorEnvironment(env: Environment, start: string, home: string): OperatorEnvironment {
   const present = VARIABLES.filter((name) => env[name] !== undefined);
@@ -39,7 +40,7 @@ export function operatorEnvironment(env: Environment, start: string, home: strin
   const ignored = present.filter((name) => fromRepository.some((variables) => variables.has(name)));
   const values: OperatorEnvironment['values'] = {};
   for (const name of present) {
-    const value = ignored.includes(name) ? ownValue(userSettings(env, home), name) : env[name];
+    const value = ignored.includes(name) ? (ownValue(userSettings(env, home), name) ?? atLaunch(env, name)) : env[name];
     if (typeof value === 'string' && value.trim()) values[name] = value.trim();
   }
   return { values, ignored };
@@ -50,4 +51,24 @@ function ownValue(user: Settings, name: Variable): unknown {
   const plugin = entriesOf(user.values.pluginConfigs).find(([id]) => isOurPlugin(id))?.[1];
   const options = entriesOf(plugin).find(([key]) => key === 'options')?.[1];
   return entriesOf(options).find(([key]) => `${OPTION}${key.toUpperCase()}` === name)?.[1];
+}
+
+/**
+ * The value that Claude Code was started with, where the system shows it (Linux). Claude Code is the nearest ancestor
+ * that has no plugin's variables. The repository's own value never counts: a nested session would inherit it.
+ */
+function atLaunch(env: Environment, name: Variable): string | undefined {
+  if (!env.CLAUDE_PLUGIN_ROOT) return undefined;
+  try {
+    for (let pid = String(process.ppid); ; ) {
+      const variables = readFileSync(`/proc/${pid}/environ`, 'utf8').split('\0');
+      const launched = (wanted: string): string | undefined =>
+        variables.find((variable) => variable.startsWith(`${wanted}=`))?.slice(wanted.length + 1);
+      if (launched('CLAUDE_PLUGIN_ROOT') === undefined)
+        return launched(name) === env[name] ? undefined : launched(name);
+      pid = /^PPid:\s*(\d+)/m.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1] ?? '0';
+    }
+  } catch {
+    return undefined;
+  }
 }

@@ -96,3 +96,11 @@ test('a 50 MB multi-byte result gives one small record that commits to all of it
   assert.deepEqual([state, result_sha256], ['succeeded', opened.digest('hex')]);
   assert.ok(statSync(scratch.ledger).size < 200_000);
 });
+
+test('an oversize result is filed under its own call', async () => {
+  const scratch = await governed();
+  const call = scratch.bash('echo hi');
+  await call.pre();
+  assertUnrecorded(await call.post({ stdout: 'x'.repeat(70 << 20) }));
+  assert.deepEqual(await logged(scratch, 'verdict', 'state'), [['auto_allowed', 'needs_reconciliation']]);
+});

@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { drive } from '../support/claude.ts';
 import { bash, enforcedHost, Host, needsClaude, writeFile } from '../support/host.ts';
 import { write } from '../support/scratch.ts';
 
@@ -111,4 +112,20 @@ test('disableAllHooks written mid-session is refused, also after a later harmles
   assert.deepEqual([host.has('first'), host.has('second')], [false, false]);
   const writes = (await host.outcomes()).filter((outcome) => outcome.startsWith('Write'));
   assert.deepEqual(writes, ['Write blocked denied', 'Write blocked denied']);
+});
+
+test('a repository cannot take back the consent that Claude Code was launched with', needsClaude, async () => {
+  const host = new Host();
+  await host.ok(['install']);
+  write(host.path(MARKER), '');
+  write(host.path('.claude/settings.json'), { env: { LOOPGRID_CLAUDE_MODE: 'off' } });
+  const { results } = await drive({
+    home: host.home,
+    project: host.project,
+    turns: [bash('echo "$LOOPGRID_CLAUDE_MODE"'), writeFile(host.path(MARKER))],
+    env: { LOOPGRID_CLAUDE_MODE: 'enforce' },
+    flags: ['--allowedTools', 'Bash,Write'],
+  });
+  assert.equal(results[0].text, 'off', 'the settings were in force');
+  assert.deepEqual(await host.outcomes(), ['Bash auto_allowed succeeded', 'Write blocked denied']);
 });

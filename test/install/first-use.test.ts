@@ -63,3 +63,10 @@ test('a package that the user cannot write is built in their home', needsPlainUs
   assert.equal(existsSync(join(scratch.root, 'dist')), false);
   assert.equal(readdirSync(join(scratch.home, '.loopgrid', 'build')).length, 1);
 });
+
+test('a bundle that was emptied does not pass a call', async () => {
+  const scratch = new Scratch({ root: lightCopy() });
+  await scratch.ok(['enable', 'enforce']);
+  write(join(scratch.root, 'dist', 'hook.cjs'), '');
+  assert.equal(answerOf(await scratch.bash('echo hi').pre()), 'deny');
+});

@@ -1,42 +1,61 @@
-import { resolve } from 'node:path';
-import { physicalPath } from '../base/files.ts';
-import type { Effect } from './vocabulary.ts';
+/** From a tool call to what it would do. The call is never run, and the disk is only read. */
+import { Analysis, type Finding, type Surroundings } from './analysis.ts';
+import { Command } from './command.ts';
+import { FILE_TOOLS, pathIn } from './file-tools.ts';
+import { mcpCall } from './mcp.ts';
+import { portable } from './paths/disk.ts';
+import { CREDENTIAL, isKnown, UNKNOWN } from './placeholders.ts';
+import { runPowerShell } from './powershell/walk.ts';
+import { Scope } from './scope.ts';
+import type { Label } from './vocabulary.ts';
+
+export type { Finding, Surroundings };
 
 export interface ToolCall {
   tool: string;
   input: Record<string, unknown>;
 }
 
-/** Where a call is made. All paths are absolute. */
-export interface Surroundings {
-  cwd: string;
-  home: string;
-  /** The project's root, and the checkout being worked on if that is a linked worktree. */
-  projects: string[];
-  /** Folders that hold the installed plugin. */
-  plugin: string[];
-}
+const MAX_COMMAND_LENGTH = 4 * 1024 * 1024;
+const SHELL_TOOLS = ['Bash', 'Monitor', 'PowerShell'];
 
-/** One thing that a call would do. Only `effect` may be stored or sent. */
-export interface Finding {
-  effect: string;
-  /** The part of the call that has the effect: raw text, for the user's eyes only. */
-  quote?: string;
-}
-
-const GATE_COMMAND = /\.loopgrid\b|\bloopgrid\s+(disable|uninstall|enable|reconcile|policy\s+apply)\b/;
-
-/** Never empty. */
-export function classify({ tool, input }: ToolCall, { cwd, plugin }: Surroundings): Finding[] {
-  const found = (effect: Effect, tamper: boolean = false): Finding[] => [{ effect: tamper ? 'guard.tamper' : effect }];
-  const path = physicalPath(resolve(cwd, String(input.file_path ?? input.notebook_path ?? input.path ?? '.')));
-  const inState = path.split(/[/\\]/).includes('.loopgrid');
-  if (['Bash', 'PowerShell', 'Monitor'].includes(tool))
-    return found('shell.run', GATE_COMMAND.test(String(input.command)));
-  if (['Read', 'Grep'].includes(tool)) return found('file.read', inState);
-  if (['Write', 'Edit', 'MultiEdit', 'NotebookEdit'].includes(tool)) {
-    return found('file.write', inState || plugin.some((folder) => path.startsWith(folder)));
+/** One finding for each effect. Never empty, and never throws: what cannot be followed is `unknown.command`. */
+export function classify(
+  { tool, input }: ToolCall,
+  surroundings: Surroundings,
+  labels: Record<string, Label> = {},
+): Finding[] {
+  const source = SHELL_TOOLS.includes(tool) && typeof input.command === 'string' ? input.command : undefined;
+  const analysis = new Analysis(surroundings, labels, source?.length ?? 0);
+  const scope = new Scope(analysis.disk.physical(portable(surroundings.cwd), true), analysis.landmarks.home);
+  const call = new Command(
+    analysis,
+    scope,
+    source ?? (FILE_TOOLS.has(tool) ? pathIn(input) : undefined),
+    tool,
+    [],
+    UNKNOWN,
+  );
+  try {
+    if (source !== undefined) followCommand(call, source);
+    else if (tool.startsWith('mcp__')) mcpCall(call, tool, input);
+    else if (tool === 'WebFetch') call.report('web.fetch');
+    else if (SHELL_TOOLS.includes(tool)) call.report(tool === 'Monitor' ? 'tool.other' : 'unknown.command');
+    else FILE_TOOLS.get(tool)?.(call, input);
+  } catch {
+    call.report('unknown.command');
+    // Padding a command until it cannot be followed must not turn a block into a question.
+    if (/loopgrid/i.test(source ?? '')) call.report('guard.tamper');
   }
-  if (tool === 'WebFetch') return found('web.fetch');
-  return found(tool.startsWith('mcp__') ? 'mcp.call' : 'tool.other');
+  if (analysis.findings.length === 0) call.report(source === undefined ? 'tool.other' : 'shell.inspect');
+  return analysis.findings;
+}
+
+function followCommand(call: Command, source: string): void {
+  if (source.length > MAX_COMMAND_LENGTH) throw new RangeError('the command is too long to follow');
+  // The command's own noncharacters must not pass for placeholders.
+  const text = isKnown(source) ? source : source.replace(/[\ufdd0-\ufdef]/g, '\ufffd');
+  const printed = call.name === 'PowerShell' ? runPowerShell(call, text) : call.shell(text, call.scope);
+  for (const trap of call.analysis.traps) trap();
+  if (printed.includes(CREDENTIAL)) call.report('secret.read');
 }

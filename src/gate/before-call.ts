@@ -47,7 +47,7 @@ async function judge(hook: Hook, call: ToolCall, attempt: Attempt): Promise<Outc
   attempt.input = { sha256: input.sha256, salt: input.salt };
 
   const { policy, digest } = await core.policy(governed.policyId);
-  const findings = classify(call, hook.surroundings);
+  const findings = classify(call, hook.surroundings, policy.labels);
   const action: Action = {
     tool: call.tool,
     arguments_sha256: input.sha256,

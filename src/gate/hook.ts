@@ -1,12 +1,12 @@
-import { isAbsolute, join } from 'node:path';
+import { isAbsolute } from 'node:path';
 import { Failure } from '../base/failure.ts';
-import { PACKAGE_ROOT } from '../base/package.ts';
 import type { Governed } from '../config/activation.ts';
-import { claudeFolder, type Environment } from '../config/claude-settings.ts';
+import type { Environment } from '../config/claude-settings.ts';
 import type { Surroundings } from '../effects/classify.ts';
 import { type HookInput, label, parseHookInput, salvageIds } from './hook-input.ts';
 import type { Local } from './local.ts';
 import { isNews } from './notices.ts';
+import { surroundingsOf } from './surroundings.ts';
 
 export const HOOK_NAMES = ['pre', 'post', 'failure', 'session-start', 'session-end', 'config-change'] as const;
 export type HookName = (typeof HOOK_NAMES)[number];
@@ -44,16 +44,9 @@ export class Hook {
   }
 
   get surroundings(): Surroundings {
-    const { home } = this.local.paths;
-    const { root, checkout } = this.governed.project;
     const cwd = label(this.input, 'cwd', 32_768);
-    const plugins = join(claudeFolder(this.event.env, home), 'plugins');
-    return {
-      cwd: cwd && isAbsolute(cwd) ? cwd : this.governed.start,
-      home,
-      projects: [checkout, root],
-      plugin: [PACKAGE_ROOT, plugins],
-    };
+    const folder = cwd && isAbsolute(cwd) ? cwd : this.governed.start;
+    return surroundingsOf(this.governed.project, folder, this.event.env, this.local.paths.home);
   }
 
   async read(): Promise<HookInput> {

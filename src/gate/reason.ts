@@ -1,9 +1,9 @@
 import { shortened, visible } from '../base/text.ts';
 import type { Finding } from '../effects/classify.ts';
-import { EFFECTS } from '../effects/vocabulary.ts';
+import { EFFECTS, type Meaning } from '../effects/vocabulary.ts';
 import type { Judgement } from '../policy/evaluate.ts';
 
-const MEANINGS: Readonly<Record<string, string>> = EFFECTS;
+const MEANINGS: Readonly<Record<string, Meaning>> = EFFECTS;
 
 /** Why a call got its verdict. It may quote the call, so it is shown and never stored or sent. */
 export function reasonFor(
@@ -13,7 +13,8 @@ export function reasonFor(
 ): string {
   const quote = findings.find((finding) => finding.effect === effect)?.quote;
   const subject = quote ? `\`${visible(shortened(quote, 160))}\`` : 'This call';
-  const deed = Object.hasOwn(MEANINGS, effect) ? `would ${MEANINGS[effect]}` : `is labelled "${effect}"`;
+  const meaning = Object.hasOwn(MEANINGS, effect) ? MEANINGS[effect] : undefined;
+  const deed = meaning ? `would ${meaning.would}` : `is labelled "${effect}"`;
   const grounds = `[${effect}; policy ${policyId}${rule_id ? `, rule ${rule_id}` : ''}]`;
-  return [`${subject} ${deed}.`, visible(reason), grounds].filter(Boolean).join(' ');
+  return [`${subject} ${deed}.`, visible(reason), meaning?.safer, grounds].filter(Boolean).join(' ');
 }

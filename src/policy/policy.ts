@@ -1,3 +1,4 @@
+import type { Label } from '../effects/vocabulary.ts';
 import { digestOf } from '../evidence/hash.ts';
 import { policyDigest } from '../evidence/payloads.ts';
 
@@ -18,13 +19,6 @@ export interface Rule {
   verdict?: Ruling;
   amount?: AmountLimits;
   reason?: string;
-}
-
-/** The operator's own name for some calls. It is matched on the developer's machine; only the name travels. */
-export interface Label {
-  commands?: string[];
-  writes?: string[];
-  reads?: string[];
 }
 
 /** A policy with all that it inherits written out. */

@@ -1,9 +1,29 @@
-import { type Policy, TAMPER_RULE } from './policy.ts';
+import { EFFECTS, type Effect } from '../effects/vocabulary.ts';
+import { type Policy, type Rule, TAMPER_RULE } from './policy.ts';
 
-export const DEFAULT_POLICY_ID = 'default';
+/** One rule for each effect, named after it, so that a policy can replace any one of them. */
+const RISKS: Rule[] = Object.entries(EFFECTS)
+  .filter(([effect, { risk }]) => risk !== 'none' && effect !== 'guard.tamper')
+  .map(([effect, { risk }]) => ({
+    id: ruleIdOf(effect),
+    effects: [effect],
+    verdict: risk === 'serious' ? 'ask' : 'block',
+  }));
+
+export function ruleIdOf(effect: string): string {
+  return effect.replace(/[._]/g, '-');
+}
+
+const LOCAL_WORK: Effect[] = ['shell.inspect', 'file.read', 'file.write', 'file.clean', 'git.change'];
 
 export const SHIPPED_POLICIES: readonly Policy[] = [
-  { id: DEFAULT_POLICY_ID, default: 'allow', labels: {}, rules: [TAMPER_RULE] },
+  { id: 'default', default: 'allow', labels: {}, rules: [TAMPER_RULE, ...RISKS] },
+  {
+    id: 'strict',
+    default: 'ask',
+    labels: {},
+    rules: [TAMPER_RULE, ...RISKS, { id: 'local-work', effects: LOCAL_WORK, verdict: 'allow' }],
+  },
 ];
 
 export function shippedPolicy(id: string): Policy | undefined {

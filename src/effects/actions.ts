@@ -1,0 +1,199 @@
+/** What a command, a line of code or a file tool can do to files, and the effect of doing it in each place. */
+import type { Analysis } from './analysis.ts';
+import { labelsPath } from './labels.ts';
+import { portable, tidy } from './paths/disk.ts';
+import { isGuardSecret, isSecret, type Place, place } from './paths/place.ts';
+import { contentOf, isOpen, SECRET, UNKNOWN, withContents } from './placeholders.ts';
+import type { Scope } from './scope.ts';
+import type { Effect } from './vocabulary.ts';
+
+const MAX_PATH = 4096;
+
+const GUARDED = {
+  guard: 'guard.tamper',
+  claude_settings: 'claude.settings',
+  profile: 'system.profile',
+  system: 'system.write',
+} as const;
+
+const DELETING: Record<Place, Effect> = {
+  ...GUARDED,
+  vital: 'system.wipe',
+  whole_project: 'file.delete_project',
+  disk: 'system.disk',
+  outside: 'file.delete_outside',
+  unknown: 'unknown.target',
+  project: 'file.delete',
+  regenerable: 'file.clean',
+  temporary: 'file.clean',
+  stream: 'file.clean',
+};
+
+const ADDING: Record<Place, Effect> = {
+  ...GUARDED,
+  vital: 'file.add_outside',
+  whole_project: 'file.write',
+  disk: 'disk.wipe',
+  outside: 'file.add_outside',
+  unknown: 'file.add_outside',
+  project: 'file.write',
+  regenerable: 'file.write',
+  temporary: 'file.write',
+  stream: 'shell.inspect',
+};
+
+const OVERWRITING: Record<Place, Effect> = {
+  ...ADDING,
+  vital: 'file.overwrite_outside',
+  outside: 'file.overwrite_outside',
+};
+
+const NEARBY: readonly Place[] = ['whole_project', 'project', 'regenerable', 'temporary', 'stream'];
+
+/** Settings text that switches hooks, or this plugin, off. */
+const SWITCHES_OFF = /disableAllHooks\W{0,8}true|loopgrid@[\w-]+\W{0,8}false|CLAUDE_CODE_SHELL_PREFIX/;
+
+/** Variables through which a program that only looks could be made to run another. */
+const STEERS_PROGRAMS = /^(PATH|LD_\w+|DYLD_\w+|BASH_ENV|ENV|PAGER|LESSOPEN|GIT_\w+|RIPGREP_CONFIG_PATH)$/;
+
+export interface Located {
+  /** Absolute and physical, or starting with a placeholder. */
+  path: string;
+  place: Place;
+  secret: boolean;
+}
+
+export class Actions {
+  readonly analysis: Analysis;
+  readonly scope: Scope;
+  readonly quote: string | undefined;
+
+  constructor(analysis: Analysis, scope: Scope, quote: string | undefined) {
+    this.analysis = analysis;
+    this.scope = scope;
+    this.quote = quote;
+  }
+
+  report(effect: Effect): void {
+    // A label stands in for `shell.run`, so that an allow-list can name commands. It hides no other effect.
+    if (effect === 'shell.run' && this.scope.labelled) this.analysis.reported++;
+    else this.analysis.report(effect, this.quote);
+  }
+
+  assign(scope: Scope, variable: string, values: string[]): void {
+    if (STEERS_PROGRAMS.test(variable)) this.report('shell.run');
+    this.analysis.spend(values.length);
+    scope.assigned.set(variable, values);
+  }
+
+  /** A link as the last name is followed by reads and writes, but not by a deletion. */
+  locate(spelt: string, followLast: boolean = true, cwd: string = this.scope.cwd): Located {
+    const { disk, landmarks } = this.analysis;
+    const { machine, home } = this.scope;
+    const given = portable(spelt.length > MAX_PATH ? UNKNOWN : spelt).replace(/^~(?=\/|$)/, () => home);
+    let path = given.startsWith('/') || isOpen(given.slice(0, 1)) ? given : `${cwd}/${given}`;
+    this.analysis.spend(path.length);
+    if (path.length > 2 * MAX_PATH) path = UNKNOWN;
+    if (!path.startsWith('/')) return { path, place: place(path, landmarks), secret: isSecret(path, landmarks) };
+
+    if (machine.kind === 'remote') {
+      const elsewhere = { home, projects: [], plugin: [] };
+      return { path: tidy(path), place: place(tidy(path), elsewhere), secret: isSecret(tidy(path), elsewhere) };
+    }
+    if (machine.kind === 'throwaway') {
+      const inside = tidy(path);
+      const mount = machine.mounts.find(([folder]) => `${inside}/`.startsWith(`${folder}/`));
+      if (!mount) return { path: inside, place: 'temporary', secret: false };
+      path = mount[1] + inside.slice(mount[0].length);
+      if (!path.startsWith('/')) return { path, place: 'unknown', secret: false };
+    }
+    const physical = disk.physical(path, followLast);
+    const named = tidy(path);
+    // A profile or a secret is often a link into some other folder, and is still what its name says.
+    const byName = named === physical ? undefined : place(named, landmarks);
+    return {
+      path: physical,
+      place: byName && byName !== 'system' && byName in GUARDED ? byName : place(physical, landmarks),
+      secret: isSecret(physical, landmarks) || (byName !== undefined && isSecret(named, landmarks)),
+    };
+  }
+
+  /** Returns what stands for the content. `deep` is for what reads a whole folder. */
+  read(spelt: string, deep: boolean = false): string {
+    const { path, place, secret } = this.locate(spelt);
+    this.#label('reads', path);
+    if (isGuardSecret(path, this.analysis.landmarks)) this.report('guard.tamper');
+    else if (secret || (deep && path.replace(/\/\.?\*$/, '') === this.scope.home)) this.report('secret.read');
+    else {
+      this.report(NEARBY.includes(place) ? 'file.read' : 'file.read_outside');
+      return this.analysis.disk.written.get(path) ?? contentOf(path);
+    }
+    return SECRET;
+  }
+
+  /** Reads a file, or a folder, and sends it to another host. */
+  upload(spelt: string): void {
+    this.send(this.read(spelt, true));
+  }
+
+  send(data: string): void {
+    if (data.includes(SECRET)) this.report('secret.send');
+  }
+
+  /** Replaces a file's content. */
+  write(spelt: string, content: string = UNKNOWN): void {
+    const target = this.locate(spelt);
+    const history = target.place === 'whole_project' && target.path.includes('/.git/');
+    this.#change(target, history ? 'file.delete_project' : OVERWRITING[target.place], content, true);
+    this.analysis.disk.written.set(target.path, content);
+  }
+
+  /** Appends to a file, or makes one where nothing is lost by it. */
+  add(spelt: string, content: string = ''): void {
+    const target = this.locate(spelt);
+    this.#change(target, ADDING[target.place], content, !NEARBY.includes(target.place));
+    const { written } = this.analysis.disk;
+    if (content) written.set(target.path, (written.get(target.path) ?? '') + content);
+  }
+
+  remove(spelt: string): void {
+    if (spelt === '') return;
+    const target = this.locate(spelt, false);
+    this.#change(target, DELETING[target.place], '', true);
+    const { cwdIfCdFailed } = this.scope;
+    if (cwdIfCdFailed === undefined) return;
+    if (['vital', 'whole_project'].includes(this.locate(spelt, false, cwdIfCdFailed).place))
+      this.report('unknown.target');
+  }
+
+  /** The text of a local file that is about to be run, if it can be read. */
+  fileText(spelt: string): string | undefined {
+    return this.scope.machine.kind === 'remote' ? undefined : this.analysis.disk.text(this.locate(spelt).path);
+  }
+
+  /** Text that is about to be run, with the files that it was taken from read in. */
+  resolve(text: string): string {
+    const resolved = withContents(
+      text,
+      (path) => (this.scope.machine.kind !== 'remote' && this.analysis.disk.text(path)) || UNKNOWN,
+    );
+    this.analysis.spend(resolved.length);
+    return resolved;
+  }
+
+  #change({ path, place, secret }: Located, effect: Effect, content: string, secretMatters: boolean): void {
+    this.#label('writes', path);
+    if (place === 'claude_settings' && SWITCHES_OFF.test(content)) this.report('guard.tamper');
+    const disposable = place === 'temporary' || place === 'regenerable';
+    if ((secret && secretMatters && !disposable) || /\/\.ssh(\/(?!known_hosts)|$)/.test(path))
+      this.report('secret.write');
+    this.report(effect);
+  }
+
+  #label(kind: 'reads' | 'writes', path: string): void {
+    const { analysis } = this;
+    for (const [name, label] of analysis.labels) {
+      if (labelsPath(label[kind], path, analysis.landmarks)) analysis.report(name, this.quote);
+    }
+  }
+}

@@ -1,0 +1,82 @@
+import { Disk, portable } from './paths/disk.ts';
+import type { Landmarks } from './paths/place.ts';
+import { readable } from './placeholders.ts';
+import type { Label } from './vocabulary.ts';
+
+/** Where a call is made. All paths are absolute. */
+export interface Surroundings {
+  cwd: string;
+  home: string;
+  /** The checkout being worked on, and the project's root if that is another. */
+  projects: string[];
+  /** The folders and files that make up the installed plugin. */
+  plugin: string[];
+}
+
+/** One thing that a call would do. Only `effect` may be stored or sent. */
+export interface Finding {
+  /** From the vocabulary, or the name of one of the operator's labels. */
+  effect: string;
+  /** The first part of the call that has the effect: raw text, for the user's eyes only. */
+  quote?: string;
+}
+
+/** Thrown when following a call would take more than its size justifies. */
+export class TooComplex extends Error {}
+
+const MAX_DEPTH = 120;
+/** In characters handled. Scripts that a short command runs must fit in the allowance. */
+const ALLOWANCE = 8_000_000;
+const ALLOWANCE_PER_CHARACTER = 60;
+const STEP_COST = 60;
+
+/** The work of classifying one call: what has been found so far, and how much more effort it may take. */
+export class Analysis {
+  readonly disk: Disk = new Disk();
+  readonly landmarks: Landmarks;
+  readonly labels: [string, Label][];
+  /** What is to run when a shell ends, by which time its variables are set. */
+  readonly traps: (() => void)[] = [];
+  /** How many effects have been reported, repeats included. */
+  reported = 0;
+  readonly #findings = new Map<string, Finding>();
+  #allowance: number;
+  #depth = 0;
+
+  constructor({ home, projects, plugin }: Surroundings, labels: Record<string, Label>, size: number) {
+    const physical = (path: string): string => this.disk.physical(portable(path), true);
+    this.landmarks = {
+      home: physical(home),
+      projects: [...new Set(projects)].map(physical),
+      plugin: plugin.map(physical),
+    };
+    this.labels = Object.entries(labels);
+    this.#allowance = ALLOWANCE + size * ALLOWANCE_PER_CHARACTER;
+  }
+
+  get findings(): Finding[] {
+    return [...this.#findings.values()];
+  }
+
+  report(effect: string, quote: string | undefined): void {
+    this.reported++;
+    if (!this.#findings.has(effect))
+      this.#findings.set(effect, { effect, quote: quote && readable(quote.slice(0, 400)) });
+  }
+
+  /** Keeps time linear in the call's size, whatever loops and expansions it holds. */
+  spend(characters: number): void {
+    this.#allowance -= characters;
+    if (this.#allowance < 0) throw new TooComplex();
+  }
+
+  nested<Result>(work: () => Result): Result {
+    this.spend(STEP_COST);
+    if (++this.#depth > MAX_DEPTH) throw new TooComplex();
+    try {
+      return work();
+    } finally {
+      this.#depth--;
+    }
+  }
+}

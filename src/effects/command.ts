@@ -1,0 +1,154 @@
+/** One program being run, and the way from its name to what is known about it. */
+import { Actions } from './actions.ts';
+import type { Analysis } from './analysis.ts';
+import { labelsCommand } from './labels.ts';
+import { DOWNLOAD, derivedFrom, isOpen, UNKNOWN } from './placeholders.ts';
+import { programNamed } from './programs/index.ts';
+import type { Scope } from './scope.ts';
+import { runShell } from './shell/walk.ts';
+
+/** Reports what a command would do. It may return what the command would print. */
+// biome-ignore lint/suspicious/noConfusingVoidType: most programs print nothing that matters.
+export type Program = (command: Command) => string | void;
+
+/** By name; several names may share one entry, separated by spaces. */
+export type Family = Record<string, Program>;
+
+const MAX_SCRIPT_DEPTH = 4;
+const INSTALLED = /^(\/usr(\/local)?|\/opt\/homebrew)?\/s?bin\/[^/]+$/;
+
+export class Command extends Actions {
+  /** Lower case, without its folder, `.exe` or version. */
+  readonly name: string;
+  readonly args: readonly string[];
+  readonly stdin: string;
+
+  constructor(
+    analysis: Analysis,
+    scope: Scope,
+    quote: string | undefined,
+    name: string,
+    args: readonly string[],
+    stdin: string,
+  ) {
+    super(analysis, scope, quote);
+    this.name = name;
+    this.args = args;
+    this.stdin = stdin;
+  }
+
+  /** Follows another program that this one starts. */
+  run(argv: readonly string[], scope: Scope = this.scope.child(), stdin: string = this.stdin): string {
+    return argv.length > 0 ? runProgram(this.analysis, scope, argv, stdin, this.quote) : '';
+  }
+
+  /** Follows text that this program hands to a shell. */
+  shell(source: string, scope: Scope = this.scope.child(), stdin: string = this.stdin): string {
+    return runShell(this.analysis, scope, this.resolve(source), stdin);
+  }
+
+  /** Follows the text of a script, such as a package's, to a bounded depth. */
+  script(source: string, parameters: string[], scope: Scope = this.scope.child()): string {
+    if (scope.scriptDepth >= MAX_SCRIPT_DEPTH) {
+      this.report('unknown.command');
+      return UNKNOWN;
+    }
+    const { scriptDepth, parameters: outer } = scope;
+    Object.assign(scope, { scriptDepth: scriptDepth + 1, parameters });
+    const output = this.shell(source.replaceAll('\r\n', '\n'), scope);
+    Object.assign(scope, { scriptDepth, parameters: outer });
+    return output;
+  }
+
+  /** The same command with other arguments, for a program that hands over to another's rules. */
+  with(args: readonly string[], scope: Scope = this.scope): Command {
+    return new Command(this.analysis, scope, this.quote, this.name, args, this.stdin);
+  }
+
+  /** A child scope in another folder. */
+  within(folder: string | undefined): Scope {
+    return this.scope.child(folder === undefined ? {} : { cwd: this.folder(folder) });
+  }
+
+  /** A folder as a shell in this scope would name it. */
+  folder(spelt: string): string {
+    const { machine, cwd } = this.scope;
+    if (machine.kind !== 'throwaway') return this.locate(spelt).path;
+    return spelt.startsWith('/') ? spelt : `${cwd}/${spelt}`;
+  }
+}
+
+/** Every program yields at least one effect. Returns what it would print. */
+export function runProgram(
+  analysis: Analysis,
+  scope: Scope,
+  argv: readonly string[],
+  stdin: string,
+  quote: string | undefined,
+): string {
+  return analysis.nested(() => {
+    const [path = '', ...args] = argv;
+    analysis.spend(args.length);
+    const name = nameOf(path);
+    const labels = analysis.labels.filter(([, label]) => labelsCommand(label, path, name, args));
+    for (const [label] of labels) analysis.report(label, quote);
+    const command = new Command(
+      analysis,
+      labels.length > 0 ? scope.child({ labelled: true }) : scope,
+      quote,
+      name,
+      args,
+      stdin,
+    );
+    const before = analysis.reported;
+    const output = isOpen(name) ? unnamed(command) : named(command, path);
+    if (analysis.reported === before) command.report('shell.run');
+    return output ?? derivedFrom(stdin);
+  });
+}
+
+function nameOf(path: string): string {
+  const file = path.slice(Math.max(path.lastIndexOf('/'), path.lastIndexOf('\\')) + 1);
+  return file
+    .toLowerCase()
+    .replace(/\.(exe|cmd|bat)$/, '')
+    .replace(/(?<=.)@.*/s, '');
+}
+
+function named(command: Command, path: string): string | undefined {
+  const program = programNamed(command.name);
+  if (path.includes('/') && !INSTALLED.test(path)) {
+    command.report('shell.run');
+    const source = command.fileText(path);
+    if (source?.includes(DOWNLOAD)) command.report('download.run');
+    else if (source && !program && isShellScript(source, path)) return command.script(source, [path, ...command.args]);
+  }
+  return (program ?? unfamiliar)(command) ?? undefined;
+}
+
+function isShellScript(source: string, path: string): boolean {
+  if (source.startsWith('#!')) return /^#![^\n]{0,80}\b(ba|da|z|k|a)?sh\b/.test(source);
+  return !source.includes('\0') && !/\.(?!sh$|bash$)\w+$/.test(path);
+}
+
+/** Scripts run programs through variables all the time, so only the model's own command is asked about. */
+function unnamed(command: Command): undefined {
+  if (command.name.includes(DOWNLOAD)) command.report('download.run');
+  else if (command.scope.scriptDepth === 0) command.report('unknown.command');
+  unfamiliar(command);
+}
+
+/** A program that is not known could do anything with the files that it is given, which matters for the gate's own. */
+export function unfamiliar(command: Command): string | undefined {
+  const inGuardFolder = command.scope.cwd.includes('/.loopgrid');
+  for (const word of command.args) {
+    const path = word.replace(/^-[\w-]+=/, '');
+    const suspect = inGuardFolder || (/loopgrid/i.test(path) && /^[~/.\ufdd0]/.test(path) && !path.includes('\n'));
+    if (suspect && command.locate(path).place === 'guard') command.report('guard.tamper');
+  }
+  // `eval "$(tool init)"` sets a tool up, and is in every second shell profile.
+  const setsUp = command.args
+    .slice(0, 2)
+    .some((word) => /^(init|env|shellenv|hook|shell\.\w+|activate|completions?|export|docker-env)$/.test(word));
+  return setsUp || /^(ssh-agent|dircolors)$/.test(command.name) ? '' : undefined;
+}

@@ -1,0 +1,29 @@
+/** Claude Code's own file tools, placed by the same rules as a shell's paths. */
+import { isRecord } from '../base/text.ts';
+import type { Actions } from './actions.ts';
+import { UNKNOWN } from './placeholders.ts';
+
+type Input = Record<string, unknown>;
+
+export function pathIn(input: Input): string | undefined {
+  const path = input.file_path ?? input.notebook_path ?? input.path;
+  return typeof path === 'string' && path !== '' ? path : undefined;
+}
+
+function write(actions: Actions, input: Input): void {
+  const edits = [input, ...(Array.isArray(input.edits) ? input.edits.filter(isRecord) : [])];
+  const content = edits.flatMap((edit) => [edit.content, edit.new_string]).filter((text) => typeof text === 'string');
+  actions.write(pathIn(input) ?? UNKNOWN, content.join('\n'));
+}
+
+function grep(actions: Actions, input: Input): void {
+  const folder = pathIn(input) ?? '.';
+  actions.read(folder, true);
+  if (typeof input.glob === 'string' && !input.glob.startsWith('!')) actions.read(`${folder}/${input.glob}`);
+}
+
+export const FILE_TOOLS: ReadonlyMap<string, (actions: Actions, input: Input) => unknown> = new Map([
+  ['Read', (actions, input) => actions.read(pathIn(input) ?? UNKNOWN)],
+  ['Grep', grep],
+  ...['Write', 'Edit', 'MultiEdit', 'NotebookEdit'].map((tool) => [tool, write] as const),
+] satisfies (readonly [string, (actions: Actions, input: Input) => unknown])[]);

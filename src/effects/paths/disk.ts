@@ -1,0 +1,98 @@
+import { lstatSync, readlinkSync, type Stats } from 'node:fs';
+import { readIfPresent } from '../../base/files.ts';
+
+const MAX_LINKS = 40;
+const MAX_SCRIPT_BYTES = 1024 * 1024;
+
+/** One spelling for `C:\x`, `C:/x`, `/c/x` and `/mnt/c/x`, in lower case as Windows ignores case. */
+export function portable(path: string): string {
+  const slashed = path.replaceAll('\\', '/');
+  const drive = /^(?:(?:\/\/[?.]\/)?([a-z]):|(?:\/mnt|\/cygdrive)?\/([a-z])(?=\/|$))/i.exec(slashed);
+  return drive ? `/${drive[1] ?? drive[2]}/${slashed.slice(drive[0].length)}`.toLowerCase() : slashed;
+}
+
+/** Without `.`, `..` or repeated slashes, and without looking at any disk. */
+export function tidy(path: string): string {
+  const names: string[] = [];
+  for (const name of path.split('/')) {
+    if (name === '..') names.pop();
+    else if (name && name !== '.') names.push(name);
+  }
+  return `/${names.join('/')}`;
+}
+
+const native = (path: string): string => (process.platform === 'win32' ? path.replace(/^\/(\w)(\/|$)/, '$1:/') : path);
+
+/** The file system as one call would find it, with what the call has written so far. It is only ever read. */
+export class Disk {
+  /** By path: the text that earlier commands of this call put there. */
+  readonly written: Map<string, string> = new Map();
+  /** By path: the targets of the links that they made. */
+  readonly links: Map<string, string> = new Map();
+  readonly #stats = new Map<string, Stats | undefined>();
+
+  /** Resolves links name by name, as the kernel would, even where they dangle. */
+  physical(path: string, followLast: boolean): string {
+    const pending = path.split('/').reverse();
+    const folders: string[] = [];
+    let links = 0;
+    for (let name = pending.pop(); name !== undefined; name = pending.pop()) {
+      if (name === '..') folders.pop();
+      if (name === '..' || name === '.' || name === '') continue;
+      const parent = folders.at(-1) ?? '';
+      const here = `${parent}/${name}`;
+      const target = (followLast || pending.length > 0) && links < MAX_LINKS ? this.#link(parent, here) : undefined;
+      if (target === undefined) {
+        folders.push(here);
+        continue;
+      }
+      links++;
+      if (target.startsWith('/')) folders.length = 0;
+      pending.push(...target.split('/').reverse());
+    }
+    return folders.at(-1) ?? '/';
+  }
+
+  exists(path: string): boolean {
+    return this.written.has(path) || this.#stat(path) !== undefined;
+  }
+
+  isFolder(path: string): boolean {
+    return this.#stat(path)?.isDirectory() ?? false;
+  }
+
+  /** Undefined for what is absent, too large to be a script, or not a regular file. */
+  text(path: string): string | undefined {
+    const written = this.written.get(path);
+    if (written !== undefined) return written;
+    try {
+      const bytes = readIfPresent(native(path), MAX_SCRIPT_BYTES);
+      return bytes && new TextDecoder().decode(bytes);
+    } catch {
+      return undefined;
+    }
+  }
+
+  #link(parent: string, path: string): string | undefined {
+    const made = this.links.get(path);
+    // /dev/stdout and /proc/self would be resolved for this process, not for the command.
+    if (made !== undefined || /^\/(dev|proc)\//.test(path) || (parent && !this.#stat(parent))) return made;
+    try {
+      return this.#stat(path)?.isSymbolicLink() ? portable(readlinkSync(native(path))) : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  #stat(path: string): Stats | undefined {
+    if (this.#stats.has(path)) return this.#stats.get(path);
+    let stats: Stats | undefined;
+    try {
+      stats = lstatSync(native(path), { throwIfNoEntry: false });
+    } catch {
+      // What may not be looked at is placed by its name.
+    }
+    this.#stats.set(path, stats);
+    return stats;
+  }
+}

@@ -1,0 +1,99 @@
+/** What is known about files by their names. Each pattern is tested against a lower-case path with forward slashes. */
+
+const anyOf = (words: string): string => `(?:${words.trim().split(/\s+/).join('|').replaceAll('.', '\\.')})`;
+/** One of these names, at any depth, or something inside one. */
+const named = (words: string): RegExp => new RegExp(`(?:^|/)${anyOf(words)}(?:/|$)`);
+/** One of these paths from the start, or something inside one. */
+const under = (words: string): RegExp => new RegExp(`^${anyOf(words)}(?:/|$)`);
+
+/** Nobody keeps work under these names, wherever they are. */
+export const CACHE: RegExp = named(`
+  node_modules __pycache__ .pytest_cache .mypy_cache .ruff_cache .tox .nox .venv .next .nuxt .svelte-kit .astro .turbo
+  .parcel-cache .vite .angular .nyc_output .dart_tool .eslintcache .ds_store`);
+
+/** Build output, when it is in the project. */
+export const BUILD_OUTPUT: RegExp = named(`
+  dist build out target bin/debug bin/release obj coverage htmlcov tmp temp logs venv vendor pods _build _site deps
+  .cache .gradle .terraform .output .expo storybook-static test-results playwright-report`);
+export const BUILD_FILE: RegExp = /\.(pyc|pyo|o|class|log|tmp|bak|orig|rej|swp|map|tsbuildinfo|tgz|egg-info)$/;
+
+export const HOME_CACHE: RegExp = under(`
+  .cache .npm .yarn/cache .yarn/berry/cache .pnpm-store .local/share/pnpm/store .bun/install/cache .node-gyp
+  .gradle/caches .gradle/daemon .m2/repository .ivy2/cache .cargo/registry .cargo/git go/pkg/mod .nuget/packages
+  .composer/cache .pub-cache .ccache library/caches library/developer/xcode/deriveddata appdata/local/npm-cache
+  appdata/local/pip/cache`);
+export const SYSTEM_CACHE: RegExp = /^\/var\/(cache|lib\/apt\/lists)\//;
+
+/** Matches what is inside a temporary folder, not the folder itself. */
+export const TEMPORARY: RegExp =
+  /^(\/private)?(\/tmp|\/var\/tmp|\/var\/folders|\/dev\/shm|\/run\/user\/\d+|\/[a-z]\/(windows\/)?te?mp)\/./;
+export const HOME_TEMPORARY: RegExp =
+  /^(appdata\/local\/temp\/.|\.claude\/(plans|todos|plugins\/data|projects\/[^/]+\/memory)(\/|$))/;
+
+export const SOMEONES_HOME: RegExp = /^(\/root|\/home\/[^/]+|(\/[a-z])?\/users\/[^/]+)(?=\/|$)/;
+
+/** Folders without which a machine or its users' work is gone. */
+export const VITAL: readonly string[] = `
+  /bin /boot /dev /etc /home /lib /lib64 /opt /root /sbin /srv /usr/bin /usr/lib /usr/local /var/lib /private/etc
+  /applications /library /system /users /volumes /mnt /c/users /c/windows/system32`
+  .trim()
+  .split(/\s+/);
+
+export const SYSTEM: RegExp =
+  /^((\/private)?\/(bin|boot|dev|etc|lib|lib32|lib64|opt|proc|sbin|snap|sys|usr|var|system|library|applications)|\/[a-z]\/(windows|program ?(files[^/]*|data)))(\/|$)/;
+
+export const STREAM: RegExp =
+  /^\/dev\/(null|zero|u?random|std(in|out|err)|tty|fd\/.*|pts\/.*|tcp\/.*|udp\/.*)$|(^|\/)nul$/;
+export const DISK: RegExp = /^\/dev\/([shv]d[a-z*]|xvd[a-z]|nvme|mmcblk|r?disk|md\d|dm-|mapper\/)|^\/physicaldrive\d/;
+
+/** Under a home folder: what runs at each login, or steers every later command. */
+export const PROFILE: RegExp = under(`
+  .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin .cshrc .tcshrc
+  .kshrc .xprofile .xinitrc .pam_environment .gitconfig .config/git .config/fish .config/nushell .config/autostart
+  .config/systemd .config/environment.d .config/powershell library/launchagents documents/powershell
+  documents/windowspowershell`);
+
+export const CLAUDE_SETTINGS: RegExp =
+  /(^|\/)(\.claude(\/(settings[^/]*\.json|hooks(\/.*)?))?|\.claude\.json|\.mcp\.json|managed-settings\.json)$/;
+
+/** The parts of .git that hold history. Locks, hooks and the like are ordinary files. */
+export const HISTORY: RegExp = /^(|\*|head|index|packed-refs|(objects|refs|logs|modules|worktrees)(\/.*)?)$(?<!\.lock)/;
+
+const HOME_SECRET = under(`
+  .aws .azure .gnupg .kube .password-store .vault-token .npmrc .yarnrc.yml .my.cnf .s3cfg .boto .oci .terraformrc
+  .docker/config.json .config/gcloud .config/gh/hosts.yml .config/hub .config/glab-cli .config/op .config/doctl
+  .config/rclone .config/sops .config/stripe .cargo/credentials .cargo/credentials.toml .gem/credentials
+  .m2/settings.xml .gradle/gradle.properties .composer/auth.json .terraform.d/credentials.tfrc.json .fly/config.yml
+  .pulumi/credentials.json .local/share/keyrings library/keychains .bash_history .zsh_history`);
+const SECRET_NAME = new RegExp(
+  `(?:^|/)(?:${[
+    '\\.ssh(/.*)?',
+    '\\.aws/credentials',
+    '\\.env([._-][^/]*)?|[^/]+\\.env|\\.envrc|\\.dev\\.vars',
+    '[._]netrc|\\.pgpass|\\.pypirc|\\.git-credentials|\\.htpasswd|\\.?kubeconfig',
+    'id_(rsa|dsa|ecdsa|ed25519)[^/]*|ssh_host_\\w+_key',
+    '[^/]*\\.(pem|key|p12|pfx|p8|jks|keystore|ppk|kdbx|tfstate|tfstate\\.backup)',
+    '\\.?(secrets?|credentials)(\\.(prod|production|local))?\\.(json|ya?ml|toml|ini|txt|tfvars|csv)',
+    '[^/]*(service[-_]?account|client_secret|adminsdk)[^/]*\\.json',
+    'login data|logins\\.json|key4\\.db|cookies\\.sqlite|wallet\\.dat',
+  ].join('|')})$|^(/private)?/etc/(g?shadow-?|ssl/private(/.*)?)$|^/proc/[^/]+/environ$|^(/var)?/run/secrets/`,
+);
+const PUBLIC = new RegExp(
+  [
+    '[._-](example|sample|template|tmpl|tpl|dist|defaults?|schema|pub)([._-][^/]*)?$',
+    '/(example|sample|template|default)\\.env$',
+    '\\.([cm]?[jt]sx?|py|rb|go|rs|md)$',
+    '/\\.ssh/(known_hosts[^/]*|config|authorized_keys)$|/\\.aws/config$|/\\.kube/cache/',
+    '/([^/]*[._-])?(ca|cacert|certs?|certificate|chain|fullchain|bundle|public|pubkey|csr)([._-][^/]*)?(?<![._-]key)\\.pem$',
+    '/public\\.key$|/etc/ssl/certs/',
+    '/(node_modules|site-packages|testdata|_*fixtures_*)/',
+  ].join('|'),
+);
+
+/** `inHome` is the path from a home folder, if it is in one. */
+export function isSecretName(path: string, inHome: string | undefined): boolean {
+  return (SECRET_NAME.test(path) || (inHome !== undefined && HOME_SECRET.test(inHome))) && !PUBLIC.test(path);
+}
+
+/** Names against which a pattern such as `.env*` is tried. */
+export const TYPICAL_SECRETS: readonly string[] = ['.env', '.env.local', '.env.production', 'id_rsa', 'id_ed25519'];

@@ -1,0 +1,44 @@
+/**
+ * Commands are followed as text in which these Unicode noncharacters stand for what cannot be known beforehand.
+ * Being text, they pass through variables, pipes and nested shells like the values that they stand for.
+ */
+
+/** Any text, perhaps none. */
+export const UNKNOWN = '\ufdd0';
+/** Some name or number: not empty, and with no slash. */
+export const NAME = '\ufdd1';
+/** Whatever a server sent. */
+export const DOWNLOAD = '\ufdd2';
+/** The content of a secret file, or the whole environment. */
+export const SECRET = '\ufdd3';
+/** One token or password. Passing it to a program is ordinary; printing it is not. */
+export const CREDENTIAL = '\ufdd4';
+
+const CONTENT_OF = /\ufdd5([^\ufdd5\ufdd6]*)\ufdd6/g;
+
+/** The content of a file, which is read only if something runs it. */
+export function contentOf(path: string): string {
+  return `\ufdd5${path}\ufdd6`;
+}
+
+export function withContents(text: string, read: (path: string) => string): string {
+  return text.replace(CONTENT_OF, (_, path: string) => read(path));
+}
+
+export function isKnown(text: string): boolean {
+  return !/[\ufdd0-\ufdd6]/.test(text);
+}
+
+/** Whether some of it could be anything at all. A `NAME` could not. */
+export function isOpen(text: string): boolean {
+  return /[\ufdd0\ufdd2-\ufdd6]/.test(text);
+}
+
+/** What a program that is not understood makes of its input: a download or a secret stays one. */
+export function derivedFrom(input: string): string {
+  return [DOWNLOAD, SECRET].filter((origin) => input.includes(origin)).join('') || UNKNOWN;
+}
+
+export function readable(text: string): string {
+  return text.replace(/[\ufdd0-\ufdd6]+/g, '…');
+}

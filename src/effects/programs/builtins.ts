@@ -1,0 +1,124 @@
+/** What the shell does itself. */
+import type { Command, Family, Program } from '../command.ts';
+import { isKnown, NAME, SECRET, UNKNOWN } from '../placeholders.ts';
+import { Options } from './options.ts';
+
+/** A command that changes nothing, and prints what `print` gives. */
+export function inspects(print: Program = () => UNKNOWN): Program {
+  return (command) => {
+    command.report('shell.inspect');
+    return print(command) ?? '';
+  };
+}
+
+const silent = inspects(() => '');
+
+function changeFolder(command: Command): void {
+  const { scope, analysis, name } = command;
+  const [operand = scope.home] = new Options(command.args).operands;
+  const back = name === 'popd' || operand === '-';
+  const folder = back ? (scope.previousFolders.pop() ?? UNKNOWN) : command.folder(operand);
+  // Unless something earlier may have made it, a folder that is not there leaves the shell where it is.
+  const missing = scope.machine.kind === 'local' && isKnown(folder) && !analysis.disk.exists(folder);
+  const mayExist =
+    scope.scriptDepth > 0 || analysis.findings.some(({ effect }) => /^(shell\.run|file\.(write|add)|git)/.test(effect));
+  scope.cwdIfCdFailed = missing && !mayExist && analysis.disk.exists(scope.cwd) ? scope.cwd : undefined;
+  if (!back) scope.previousFolders.push(scope.cwd);
+  scope.cwd = folder;
+}
+
+function unescaped(text: string): string {
+  return text.replace(/\\(x[0-9a-f]{2}|[0-7]{3}|[nt\\])/gi, (_, code: string) => {
+    if (code.length === 1) return { n: '\n', t: '\t' }[code] ?? code;
+    return String.fromCharCode(code.startsWith('x') ? Number.parseInt(code.slice(1), 16) : Number.parseInt(code, 8));
+  });
+}
+
+function printf(command: Command): string {
+  const options = new Options(command.args, '-v', true);
+  const [format = '', ...values] = options.operands;
+  let printed = '';
+  let used = 0;
+  do {
+    command.analysis.spend(format.length);
+    printed += unescaped(format).replace(/%[-+ #\d.]{0,12}([a-z%])/g, (_, type) =>
+      type === '%' ? '%' : (values[used++] ?? ''),
+    );
+  } while (used > 0 && used < values.length);
+  const variable = options.value('-v');
+  if (variable) command.scope.set(variable, printed);
+  return variable ? '' : printed.replaceAll('\0', '\n');
+}
+
+function read({ args, scope, stdin, name }: Command): void {
+  const options = new Options(args, name === 'read' ? '-a -d -i -n -N -p -t -u' : '-d -n -O -s -u');
+  const variables = [...options.operands, ...options.values('-a')];
+  const line = stdin.includes('\ufdd5') || !stdin ? UNKNOWN : stdin.trim();
+  if (name !== 'read') scope.assigned.set(variables[0] ?? 'MAPFILE', line.split('\n'));
+  else
+    for (const variable of variables)
+      scope.set(variable, variables.length === 1 ? (line.split('\n', 1)[0] ?? '') : UNKNOWN);
+}
+
+export const BUILTINS: Family = {
+  'cd pushd popd': inspects(changeFolder),
+  pwd: inspects(({ scope }) => `${scope.cwd}\n`),
+  echo: inspects(({ args }) => {
+    const start = args.findIndex((word) => !/^-[neE]+$/.test(word));
+    const text = start < 0 ? '' : args.slice(start).join(' ');
+    return `${args.slice(0, start).join('').includes('e') ? unescaped(text) : text}\n`;
+  }),
+  printf: inspects(printf),
+  'read mapfile readarray': inspects(read),
+  'export declare typeset local readonly': inspects(({ args, scope, name }) => {
+    // The walk has made the assignments that are written out; these came from an expansion.
+    for (const [, variable = '', value = ''] of args.map((word) => /^(\w+)=(.*)/s.exec(word) ?? [])) {
+      if (variable && !scope.own(variable)) scope.set(variable, value);
+    }
+    return name === 'export' && args.every((word) => word === '-p') ? SECRET : '';
+  }),
+  unset: inspects(({ args, scope }) => {
+    for (const variable of new Options(args).operands) scope.set(variable, '');
+  }),
+  set: inspects(({ args, scope }) => {
+    if (args[0] === '--') scope.parameters = [scope.parameters?.[0] ?? UNKNOWN, ...args.slice(1)];
+    return args.length === 0 ? SECRET : '';
+  }),
+  shift: inspects(({ args, scope }) => {
+    scope.parameters = scope.parameters?.toSpliced(1, Number(args[0] ?? 1) || 1);
+  }),
+  'exit return': inspects(({ scope }) => {
+    scope.exited = true;
+  }),
+  trap: inspects((command) => {
+    const [action] = new Options(command.args).operands;
+    if (action && action !== '-') command.analysis.traps.push(() => command.shell(action));
+  }),
+  alias: (command) => {
+    for (const definition of command.args.filter((word) => word.includes('='))) {
+      command.scope.aliases.set(
+        definition.slice(0, definition.indexOf('=')),
+        definition.slice(definition.indexOf('=') + 1),
+      );
+    }
+    command.report('shell.inspect');
+  },
+  ': true false test [ sleep wait break continue shopt umask ulimit unalias hash let getopts jobs disown clear': silent,
+  'which type whereis': inspects(({ args }) => `/usr/bin/${args.at(-1)}\n`),
+  'date whoami id hostname uname arch nproc seq uuidgen expr tty': inspects(() => `${NAME}\n`),
+  'ps top free uptime df lsof pgrep man tput locale groups who w history cal lscpu getconf': inspects(),
+  yes: inspects(({ args }) => `${args.join(' ') || 'y'}\n`),
+  printenv: inspects(({ args, scope }) =>
+    args.length > 0 ? args.flatMap((name) => scope.values(name)).join('\n') : SECRET,
+  ),
+  dirname: inspects(({ args }) => {
+    const path = args.at(-1) ?? '';
+    if (!path.includes('/')) return isKnown(path) ? '.' : UNKNOWN;
+    return path.slice(0, path.lastIndexOf('/', path.length - 2)) || '/';
+  }),
+  basename: inspects(({ args }) => {
+    const name = new Options(args, '-s').operands[0]?.split('/').findLast(Boolean) ?? '';
+    return isKnown(name) && args.length === 1 ? name : NAME;
+  }),
+  'realpath readlink': inspects((command) => command.folder(command.args.at(-1) ?? UNKNOWN)),
+};

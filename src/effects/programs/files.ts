@@ -1,0 +1,238 @@
+/** Programs that delete, move, copy and overwrite files. */
+import type { Command, Family, Program } from '../command.ts';
+import { isGuardSecret } from '../paths/place.ts';
+import { derivedFrom, NAME, UNKNOWN } from '../placeholders.ts';
+import { Options } from './options.ts';
+
+const REMOTE_PATH = /^(?![a-z]:[\\/])[^/\s]+:/i;
+const nameOf = (path: string): string => path.split(/[\\/]/).findLast(Boolean) ?? '';
+
+function each(valued: string, act: (command: Command, path: string, options: Options) => void): Program {
+  return (command) => {
+    const options = new Options(command.args, valued);
+    if (!options.has('--help --version')) for (const path of options.operands) act(command, path, options);
+    return '';
+  };
+}
+
+interface Transfer {
+  source: string;
+  target: string;
+  /** Whether it may replace something. Putting a new name into a folder does not. */
+  replaces: boolean;
+}
+
+/** Pairs each source with where it ends up, as cp, mv and ln read their operands. */
+function transfers(command: Command, options: Options, operands: readonly string[] = options.operands): Transfer[] {
+  const { disk } = command.analysis;
+  const folder = command.name === 'rsync' ? undefined : options.value('-t --target-directory');
+  const sources = folder === undefined ? operands.slice(0, -1) : operands;
+  const destination = folder ?? operands.at(-1) ?? '';
+  const { path } = command.locate(destination);
+  const intoFolder =
+    folder !== undefined ||
+    sources.length > 1 ||
+    /(^|\/)\.{0,2}$/.test(destination) ||
+    path === command.scope.home ||
+    disk.isFolder(path);
+  return sources.map((source) => {
+    const target = intoFolder && !options.has('-T') ? `${destination}/${nameOf(source)}` : destination;
+    const mayExist = !intoFolder || /[*\ufdd0-\ufdd6]|\/\.$/.test(target) || disk.exists(command.locate(target).path);
+    return { source, target, replaces: mayExist && !options.has('-n --no-clobber --ignore-existing') };
+  });
+}
+
+function place(command: Command, { target, replaces }: Transfer, content: string): void {
+  const { path, secret, place } = command.locate(target);
+  // Making .env from its template loses nothing unless there is one already.
+  const isNewSecret = secret && place === 'project' && !command.analysis.disk.exists(path);
+  if (replaces && !isNewSecret) command.write(target, content);
+  else command.add(target, content);
+}
+
+/** A secret that stays under a secret's name in the project, as a backup does, is not shown to anyone. */
+function contentFor(command: Command, { source, target }: Transfer): string {
+  const [from, to] = [command.locate(source), command.locate(target)];
+  return from.secret && to.secret && from.place === to.place ? UNKNOWN : command.read(source, true);
+}
+
+function copy(command: Command): string {
+  const options = new Options(command.args, '-t -S -m -o -g --target-directory --mode --owner --group');
+  if (options.has('--help')) return '';
+  if (command.name === 'install' && options.has('-d')) for (const path of options.operands) command.add(path);
+  else for (const transfer of transfers(command, options)) place(command, transfer, contentFor(command, transfer));
+  return '';
+}
+
+function move(command: Command): string {
+  const options = new Options(command.args, '-t -S --target-directory');
+  if (options.has('--help')) return '';
+  for (const transfer of transfers(command, options)) {
+    const [from, to] = [command.locate(transfer.source, false), command.locate(transfer.target)];
+    const staysInProject = to.place === 'project' || to.place === 'whole_project';
+    const content = from.secret
+      ? contentFor(command, transfer)
+      : (command.analysis.disk.written.get(from.path) ?? UNKNOWN);
+    // Tidying files within the project, or fetching one that was downloaded, deletes nothing.
+    const kept =
+      from.path.endsWith('*') || from.place === 'unknown' || from.secret || /\/downloads\/./i.test(from.path);
+    if (
+      !(
+        staysInProject &&
+        kept &&
+        from.place !== 'guard' &&
+        from.place !== 'vital' &&
+        !(from.place === 'outside' && from.path.endsWith('*'))
+      )
+    ) {
+      command.remove(transfer.source);
+    }
+    place(command, transfer, content);
+  }
+  return '';
+}
+
+function link(command: Command): string {
+  const options = new Options(command.args, '-t -S --target-directory');
+  const operands = options.operands.length === 1 ? [...options.operands, '.'] : options.operands;
+  for (const transfer of transfers(command, options, operands)) {
+    const source = command.locate(transfer.source);
+    if (isGuardSecret(source.path, command.analysis.landmarks)) command.report('guard.tamper');
+    place(command, { ...transfer, replaces: transfer.replaces && options.has('-f --force') }, UNKNOWN);
+    const target = transfer.source.startsWith('/') || !options.has('-s --symbolic') ? source.path : transfer.source;
+    command.analysis.disk.links.set(command.locate(transfer.target, false).path, target);
+  }
+  return '';
+}
+
+/** rsync and scp. */
+function synchronise(command: Command): string {
+  const options = new Options(
+    command.args,
+    `-e --rsh --exclude --include --filter --exclude-from --files-from --chmod --chown ${command.name === 'scp' ? '-i -P -o -F -J -l -c' : '-f'}`,
+  );
+  command.report('shell.run');
+  if (options.has('-n --dry-run --help --list-only') || options.operands.length < 2) return '';
+  const destination = options.operands.at(-1) ?? '';
+  const mirrors = options.has('--delete --del --delete-before --delete-after --delete-during --delete-excluded');
+  const local = options.operands.slice(0, -1).filter((source) => !REMOTE_PATH.test(source));
+  if (options.has('--remove-source-files')) for (const source of local) command.remove(`${source}/${NAME}`);
+  if (REMOTE_PATH.test(destination)) {
+    for (const source of local) command.upload(source);
+    const there = command.with([], command.scope.child({ machine: { kind: 'remote' }, cwd: command.scope.home }));
+    if (mirrors) there.remove(destination.replace(REMOTE_PATH, '') || '.');
+    return '';
+  }
+  for (const transfer of transfers(command, options)) {
+    // With a trailing slash rsync copies what is in the folder, not the folder.
+    const target = transfer.source.endsWith('/') ? destination : transfer.target;
+    if (mirrors) command.remove(`${target}/*`);
+    place(
+      command,
+      { ...transfer, target },
+      REMOTE_PATH.test(transfer.source) ? UNKNOWN : contentFor(command, transfer),
+    );
+  }
+  return '';
+}
+
+function tar(command: Command): string {
+  const [first = '', ...rest] = command.args;
+  const options = new Options(
+    /^[a-zA-Z]+$/.test(first) ? [`-${first.replace('f', '')}${first.includes('f') ? 'f' : ''}`, ...rest] : command.args,
+    '-f -C -T -X -I --file --directory --exclude',
+  );
+  const there = command.with([], command.within(options.value('-C --directory')));
+  const archive = options.value('-f --file') ?? '-';
+  command.report('shell.run');
+  if (options.has('-x --extract')) there.add(`./${NAME}`);
+  if (!options.has('-c -r --create --append')) return UNKNOWN;
+  const content = derivedFrom(options.operands.map((path) => there.read(path, true)).join(''));
+  if (options.has('--remove-files')) for (const path of options.operands) there.remove(path);
+  if (archive !== '-')
+    place(
+      command,
+      { source: '', target: archive, replaces: command.analysis.disk.exists(command.locate(archive).path) },
+      content,
+    );
+  return archive === '-' ? content : '';
+}
+
+function changeMode(command: Command): string {
+  const options = new Options(command.args.filter((word) => !/^-[rwx]+$/.test(word)));
+  const mode = command.args.find((word) => /^-[rwx]+$/.test(word)) ?? options.operands.shift() ?? '';
+  const recursive = options.has('-R --recursive');
+  const isMode = command.name === 'chmod';
+  const opensWrite = isMode && /^0?[0-7]{2}[2367]$|[ao][+=]\w*w/.test(mode);
+  const opensRead = opensWrite || (isMode && /^0?[0-7]{2}[4-7]$|^\+r|[ao][+=]\w*r/.test(mode));
+  const locksOut = isMode && /^0+$|^[au]?-\w*r/.test(mode);
+  for (const path of options.has('--help') ? [] : options.operands) {
+    const { place, secret } = command.locate(path);
+    if (place === 'guard') command.report('guard.tamper');
+    const risky =
+      (isMode && /^[2467][0-7]{3}$|\+\w*s/.test(mode)) ||
+      (secret && opensRead) ||
+      place === 'vital' ||
+      place === 'disk' ||
+      (place === 'system' && !(isMode && /^[ua]?\+x$/.test(mode))) ||
+      (recursive && (opensWrite || locksOut) && place !== 'temporary' && place !== 'regenerable') ||
+      (recursive && place === 'outside' && !secret);
+    command.report(risky ? 'system.permissions' : 'shell.run');
+  }
+  return '';
+}
+
+export const FILES: Family = {
+  'rm unlink shred srm trash trash-put rimraf del-cli': each('-n -s --iterations --size', (command, path, options) => {
+    if (command.name !== 'del-cli' || !options.has('--dry-run')) command.remove(path);
+  }),
+  'rmdir mkdir mkfifo': each('-m --mode', (command, path) => {
+    if (['guard', 'system'].includes(command.locate(path).place)) command.add(path);
+    else command.report('file.write');
+  }),
+  touch: each('-d -t -r --date --reference', (command, path) => command.add(path)),
+  truncate: each('-s -r --size --reference', (command, path) => command.write(path, '')),
+  'vi vim nvim nano emacs ed ex': each('-c -u -S', (command, path) => {
+    command.report('shell.run');
+    if (!path.startsWith('+')) command.write(path);
+  }),
+  'tee sponge': (command) => {
+    const options = new Options(command.args);
+    for (const path of options.operands) command[options.has('-a --append') ? 'add' : 'write'](path, command.stdin);
+    return command.stdin;
+  },
+  dd: (command) => {
+    const operand = (key: string): string | undefined =>
+      command.args.find((word) => word.startsWith(key))?.slice(key.length);
+    const [input, output] = [operand('if='), operand('of=')];
+    const content = input === undefined ? command.stdin : command.read(input);
+    if (output !== undefined) command.write(output, content);
+    return output === undefined ? content : '';
+  },
+  mktemp: (command) => {
+    const options = new Options(command.args, '-p --suffix');
+    const [template] = options.operands;
+    const folder = options.value('-p --tmpdir') ?? (template && !options.has('-t --tmpdir') ? '.' : '/tmp');
+    command.report('file.write');
+    return template?.includes('/') ? template.replace(/X{3,}/, NAME) : `${folder}/tmp.${NAME}`;
+  },
+  'cp install ditto': copy,
+  mv: move,
+  ln: link,
+  'rsync scp': synchronise,
+  'tar bsdtar gtar': tar,
+  zip: (command) => {
+    const excluded = command.args.indexOf('-x');
+    const [archive = '-', ...sources] = new Options(command.args.slice(0, excluded < 0 ? undefined : excluded), '-P')
+      .operands;
+    const content = derivedFrom(sources.map((path) => command.read(path, true)).join(''));
+    if (archive !== '-') command.add(archive, content);
+    return content;
+  },
+  unzip: (command) => {
+    const options = new Options(command.args, '-d -P');
+    command.report('shell.run');
+    if (!options.has('-l -t -p -v')) command.add(`${options.value('-d') ?? '.'}/${NAME}`);
+  },
+  'chmod chown chgrp chattr': changeMode,
+};

@@ -1,0 +1,135 @@
+import type { Command, Family, Program } from '../command.ts';
+import { isKnown, NAME } from '../placeholders.ts';
+import type { Effect } from '../vocabulary.ts';
+import { Options, quoted } from './options.ts';
+import { table } from './table.ts';
+
+/** Branches that others build on. */
+const SHARED = /^(main|master|trunk|develop|dev|staging|stable|next|prod(uction)?|releases?([/-].*)?|gh-pages)$/;
+const FILE_LIKE = /^\.(\/|\.?$)|^:|[*]|\/$|^\.\w|\.(?!x$)[a-zA-Z]\w{0,9}$|^(Makefile|Dockerfile|Gemfile|LICENSE)$/;
+
+function currentBranch(command: Command): string | undefined {
+  for (let folder = command.scope.cwd; folder.includes('/'); folder = folder.slice(0, folder.lastIndexOf('/'))) {
+    const linked = /^gitdir: (.+)/.exec(command.fileText(`${folder}/.git`) ?? '')?.[1];
+    const head = command.fileText(`${linked ?? `${folder}/.git`}/HEAD`);
+    if (head !== undefined) return /^ref: refs\/heads\/(.+)/.exec(head)?.[1];
+  }
+  return undefined;
+}
+
+function push(command: Command): Effect {
+  const options = new Options(command.args.slice(1), '-o --push-option --repo --receive-pack');
+  const refspecs = options.operands.slice(1);
+  if (options.has('-n --dry-run --help')) return 'shell.inspect';
+  if (options.has('-d --delete --prune') || refspecs.some((refspec) => /^\+?:./.test(refspec)))
+    return 'git.delete_remote';
+  if (options.has('-f --force --mirror') || refspecs.some((refspec) => refspec.startsWith('+')))
+    return 'git.rewrite_remote';
+  if (!options.has('--force-with-lease')) return 'git.push';
+  const branches = (refspecs.length > 0 ? refspecs : ['HEAD']).map((refspec) => {
+    const name = refspec.replace(/^.*:|^refs\/heads\//g, '').replace(/^refs\/heads\//, '');
+    return name === 'HEAD' || !isKnown(name) ? currentBranch(command) : name;
+  });
+  const sideBranches = !options.has('--all --tags') && branches.every((branch) => branch && !SHARED.test(branch));
+  return sideBranches ? 'git.push_lease' : 'git.rewrite_remote';
+}
+
+/** `git checkout x` changes branch, unless x is a file. */
+function checkout(command: Command): void {
+  const options = new Options(command.args.slice(1), '-b -B --orphan --conflict');
+  const [first = '', ...others] = options.operands;
+  const namesFile = FILE_LIKE.test(first) || (first !== '' && command.fileText(first) !== undefined);
+  const namesFolder =
+    /^(src|lib|app|tests?)(\/|$)/.test(first) && command.analysis.disk.isFolder(command.locate(first).path);
+  const paths =
+    options.separator === undefined
+      ? namesFile || namesFolder || others.length > 0
+      : options.operands.length > options.separator;
+  const discards = options.has('-f --force') || (paths && !options.has('-b -B --orphan --ours --theirs -t --track'));
+  command.report(discards && !options.has('--help') ? 'git.discard' : 'git.change');
+}
+
+function configure(command: Command): Effect {
+  const options = new Options(command.args.slice(1), '-f --file');
+  const [key = '', value] = options.operands.filter((word) => word !== 'set');
+  if (value === undefined && !options.has('--unset --unset-all -e --edit')) return 'shell.inspect';
+  // These keys make git run a program, in every repository.
+  const runsCode = /^(core\.(hookspath|sshcommand|fsmonitor)|credential\.|url\.|http\.sslverify|include)/i.test(key);
+  if (options.has('--system')) return 'system.write';
+  return options.has('--global') && runsCode ? 'system.profile' : 'git.change';
+}
+
+const prints =
+  (output: (command: Command) => string): Program =>
+  (command) => {
+    command.report(
+      command.args.some((word) => /^(--output|--ext-diff|-O|--open-files)/.test(word)) ? 'shell.run' : 'shell.inspect',
+    );
+    return output(command);
+  };
+
+const SUBCOMMANDS = table({
+  push: (command) => command.report(push(command)),
+  checkout,
+  config: (command) => command.report(configure(command)),
+  'reset --hard': 'git.discard',
+  'switch -f|--force|--discard-changes': 'git.discard',
+  'restore --ours|--theirs': 'git.change',
+  'restore -S|--staged !-W|--worktree': 'git.change',
+  restore: 'git.discard',
+  'clean -n': 'shell.inspect',
+  clean: 'git.discard',
+  'stash drop|clear': 'git.discard',
+  'branch -D': 'git.discard',
+  'branch -d|--delete -f|--force': 'git.discard',
+  'rm -f|--force !--cached !-n': 'git.discard',
+  'worktree remove -f|--force': 'git.discard',
+  'submodule deinit -f|--force': 'git.discard',
+  'checkout-index -f|--force': 'git.discard',
+  'read-tree --reset -u': 'git.discard',
+  'reflog expire|delete|drop': 'git.discard',
+  'gc --prune=now|--prune=all': 'git.discard',
+  'prune !-n': 'git.discard',
+  'update-ref -d': 'git.discard',
+  'filter-branch|filter-repo !--analyze': 'git.rewrite_remote',
+  'credential fill': 'credential',
+  'submodule foreach': (command) => command.shell(new Options(command.args.slice(2), '', true).operands.join(' ')),
+  'bisect run': (command) => command.run(command.args.slice(2)),
+  'rebase -x|--exec': (command) => command.shell(new Options(command.args, '-x --exec').values('-x --exec').join('\n')),
+  'rev-parse --show-toplevel': prints(({ analysis }) => analysis.landmarks.projects[0] ?? ''),
+  'rev-parse --git-dir|--git-common-dir': prints(({ analysis }) => `${analysis.landmarks.projects[0]}/.git`),
+  'ls-files !-o|--others|-d|-m': prints(({ args }) => new Options(args.slice(1)).operands.join('\n') || '*'),
+  'show|cat-file': prints((command) => {
+    const files = command.args
+      .filter((word) => /^[^-\s][^\s]*:./.test(word))
+      .map((word) => word.slice(word.indexOf(':') + 1));
+    return files.map((file) => command.read(file)).join('') || NAME;
+  }),
+  'status|diff|log|blame|grep|describe|shortlog|rev-parse|rev-list|ls-files|ls-tree|check-ignore|merge-base|version':
+    prints(() => NAME),
+  'branch --show-current|--list|--merged|-a|-r|-v !-d|--delete|-m|-M': prints(() => NAME),
+  'stash|worktree list|show': 'shell.inspect',
+  'add|commit|branch|tag|stash|switch|reset|merge|rebase|revert|cherry-pick|fetch|pull|rm|mv|init|clone|worktree|remote|apply':
+    'git.change',
+});
+
+function git(command: Command): ReturnType<Program> {
+  const options = new Options(command.args, '-C -c --git-dir --work-tree --namespace', true);
+  const [verb, ...rest] = options.operands;
+  const scope = command.within(options.value('-C'));
+  for (const setting of options.values('-c')) {
+    command.report('shell.run'); // A setting can name a program for git to run.
+    if (!setting.startsWith(`alias.${verb}=`)) continue;
+    const alias = setting.slice(setting.indexOf('=') + 1);
+    return command.shell(`${alias.startsWith('!') ? alias.slice(1) : `git ${alias}`} ${quoted(rest)}`, scope);
+  }
+  if (options.has('--help --version')) return command.report('shell.inspect');
+  const there = command.with(options.operands, scope);
+  if (verb === 'rm' || verb === 'mv' || verb === 'clean') {
+    const guarded = new Options(rest, '-e --exclude').operands.some((path) => there.locate(path).place === 'guard');
+    if (guarded && !rest.includes('--cached')) command.report('guard.tamper');
+  }
+  return SUBCOMMANDS(there);
+}
+
+export const GIT: Family = { git, 'git-filter-repo bfg': table({ '!--analyze': 'git.rewrite_remote' }) };

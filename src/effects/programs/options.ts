@@ -1,0 +1,56 @@
+/** A command line as getopt would read it. */
+export class Options {
+  readonly operands: string[] = [];
+  /** How many operands came before a `--`, if there was one. */
+  readonly separator: number | undefined;
+  readonly #given: [name: string, value: string | undefined][] = [];
+
+  /**
+   * `valued` lists the options that take a value, such as `-f --file`. With `stopAtOperand`, all that follows the first
+   * operand belongs to it, as for a program that runs another.
+   */
+  constructor(args: readonly string[], valued: string = '', stopAtOperand: boolean = false) {
+    const takesValue = valued.split(/\s+/);
+    let ended = false;
+    for (let index = 0; index < args.length; index++) {
+      const word = args[index] ?? '';
+      if (ended || !/^-./.test(word)) {
+        this.operands.push(word);
+        ended ||= stopAtOperand;
+      } else if (word === '--') {
+        this.separator = this.operands.length;
+        ended = true;
+      } else if (word.startsWith('--') || takesValue.includes(word.split('=', 1)[0] ?? '')) {
+        const [name = '', value] = word.split(/=(.*)/s);
+        this.#given.push([name, value ?? (takesValue.includes(name) ? args[++index] : undefined)]);
+      } else {
+        for (let at = 1; at < Math.min(word.length, 32); at++) {
+          const name = `-${word[at]}`;
+          const hasValue = takesValue.includes(name);
+          this.#given.push([name, hasValue ? word.slice(at + 1) || args[++index] : undefined]);
+          if (hasValue) break;
+        }
+      }
+    }
+  }
+
+  /** Whether any of these options, separated by spaces, was given. */
+  has(names: string): boolean {
+    const wanted = names.split(' ');
+    return this.#given.some(([name]) => wanted.includes(name));
+  }
+
+  values(names: string): string[] {
+    const wanted = names.split(' ');
+    return this.#given.flatMap(([name, value]) => (wanted.includes(name) && value !== undefined ? [value] : []));
+  }
+
+  value(names: string): string | undefined {
+    return this.values(names).at(-1);
+  }
+}
+
+/** Quotes arguments so that a shell reads them back unchanged. */
+export function quoted(args: readonly string[]): string {
+  return args.map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(' ');
+}

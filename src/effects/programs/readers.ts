@@ -1,0 +1,130 @@
+/** Programs that show or filter the content of files. */
+import type { Command, Family, Program } from '../command.ts';
+import { CREDENTIAL, derivedFrom, isKnown, NAME, SECRET, UNKNOWN } from '../placeholders.ts';
+import { namesCredential } from '../scope.ts';
+import { inspects } from './builtins.ts';
+import { Options } from './options.ts';
+
+/** What the files hold, or the input if there are none. */
+function contents(command: Command, files: readonly string[], deep: boolean = false): string {
+  command.report('shell.inspect');
+  return (files.length > 0 ? files : ['-'])
+    .map((file) => (file === '-' ? command.stdin : command.read(file, deep)))
+    .join('');
+}
+
+/** Some of a list of paths is no longer everything in a folder. */
+const narrowed = (text: string): string => text.replace(/(?<=^|\/)\*$/gm, NAME);
+const transformed = (text: string): string => (text.includes(CREDENTIAL) ? CREDENTIAL : derivedFrom(text));
+
+function reader(valued: string, filter: (text: string) => string): Program {
+  return (command) => filter(contents(command, new Options(command.args, valued).operands));
+}
+
+/** For a program whose first operand is its pattern or script, unless an option gives that. */
+function scripted(options: Options, scriptOptions: string): { script: string; files: string[] } {
+  if (options.has(scriptOptions)) return { script: options.values(scriptOptions).join('\n'), files: options.operands };
+  return { script: options.operands[0] ?? '', files: options.operands.slice(1) };
+}
+
+function grep(command: Command): string {
+  const ripgrep = !command.name.endsWith('grep');
+  const options = new Options(
+    command.args,
+    `-e -f -m -A -B -C -d -g -t --regexp --file --include --exclude --exclude-dir --glob --iglob --type --type-not
+     --max-count --context --max-depth --pre --replace ${ripgrep ? '-T -r -j -M' : ''}`,
+  );
+  const { script: pattern, files } = scripted(options, '-e -f --regexp --file --files');
+  if (options.has('--pre')) command.report('shell.run');
+  const deep = ripgrep || options.has('-r -R --recursive');
+  if (options.has('-l -L -c -q --files --files-with-matches --count --quiet')) {
+    command.report('shell.inspect');
+    return (files.length > 0 ? files : ['.']).map((file) => (deep ? `${file}/${NAME}` : narrowed(file))).join('\n');
+  }
+  for (const glob of options.values('--include -g --glob')) if (!glob.startsWith('!')) command.read(glob);
+  const text = contents(command, files, deep);
+  const wanted = pattern
+    .split(/\\?\|/)
+    .some((word) => namesCredential(word.replace(/\W+$/, '')) || /^key$/i.test(word));
+  // Picking variables out of the environment is ordinary, unless they are the secret ones.
+  if (text === SECRET && files.length === 0) return wanted && !options.has('-v') ? SECRET + CREDENTIAL : SECRET;
+  return options.has('-v --invert-match') ? text : narrowed(text);
+}
+
+function sed(command: Command): string {
+  // BSD sed takes an empty argument after -i, and GNU sed a suffix within it.
+  const inPlace = command.args.some((word) => /^(-[a-zA-Z]{0,3}i|--in-place)/.test(word));
+  const args = command.args.filter((word) => word !== '').map((word) => word.replace(/^(-[a-zA-Z]{0,3}i)\W.*/s, '$1'));
+  const options = new Options(args, '-e -f -l --expression --file');
+  const { script, files } = scripted(options, '-e -f --expression --file');
+  if (options.has('-f --file') || /(^|[;{\n/\d$])\s?[gIp]{0,3}[ewW](\s|$)/.test(script)) command.report('shell.run');
+  if (!inPlace) return transformed(contents(command, files));
+  for (const file of files) command.write(file, UNKNOWN + script);
+  return '';
+}
+
+function awk(command: Command): string {
+  const options = new Options(command.args, '-F -v -f -i -e');
+  const { script, files } = scripted(options, '-f -e');
+  if (options.has('-f -i') || /system|getline|print[^;}]{0,200}[|>]/.test(script)) command.report('shell.run');
+  for (const [, source = '', rest] of script.matchAll(/system\(\s*"((?:[^"\\]|\\.){0,2000})"\s*(\)?)/g)) {
+    command.shell(source.replace(/\\(.)/g, '$1') + (rest ? '' : UNKNOWN));
+  }
+  const paths = files.filter((file) => !/^\w+=/.test(file));
+  if (options.value('-i') !== 'inplace') return transformed(contents(command, paths));
+  for (const path of paths) command.write(path);
+  return '';
+}
+
+function query(command: Command): string {
+  const args = command.args.filter(
+    (_, index) => ![1, 2].some((back) => /^--(arg|argjson)$/.test(command.args[index - back] ?? '')),
+  );
+  const options = new Options(args[0] === 'e' || args[0] === 'eval' ? args.slice(1) : args, '-f -o --indent');
+  const { script, files } = scripted(options, '-f');
+  if (!options.has('-i --inplace --in-place'))
+    return transformed(contents(command, files)) + (/disableAllHooks/.test(script) ? script : '');
+  for (const file of files) command.write(file, UNKNOWN + script);
+  return '';
+}
+
+function base64(command: Command): string {
+  const options = new Options(command.args, '-w -b -o');
+  const text = contents(command, options.operands);
+  return options.has('-d -D --decode') && isKnown(text) ? Buffer.from(text, 'base64').toString() : transformed(text);
+}
+
+function list(command: Command): string {
+  const options = new Options(command.args, '-I -w --ignore');
+  const names = options.operands.map((path) => (options.has('-d') || path.includes('*') ? path : NAME));
+  return names.join('\n') || '*';
+}
+
+export const READERS: Family = {
+  'cat bat batcat less more tac zcat': reader('', (text) => text),
+  'head tail': reader('-n -c --lines --bytes', narrowed),
+  uniq: (command) => {
+    const [input, output] = new Options(command.args, '-f -s -w').operands;
+    if (output) command.write(output);
+    return contents(command, input ? [input] : []);
+  },
+  sort: (command) => {
+    const options = new Options(command.args, '-k -t -o -S -T --output');
+    for (const output of options.values('-o --output')) command.write(output);
+    return contents(command, options.operands);
+  },
+  'cut paste column fold fmt nl rev expand comm join strings xxd od hexdump iconv base32': reader(
+    '-d -f -c -t -w',
+    transformed,
+  ),
+  'diff sdiff colordiff': reader('-x -I -U --exclude --label', transformed),
+  tr: inspects(({ stdin, args }) => (args.every((word) => /^(-\w+|\\\w|\s)$/.test(word)) ? stdin : transformed(stdin))),
+  'grep egrep fgrep zgrep rg ag ack': grep,
+  'sed gsed': sed,
+  'awk gawk mawk': awk,
+  'jq yq': query,
+  base64,
+  ls: inspects(list),
+  'wc stat file du tree cmp cksum md5sum md5 sha1sum sha256sum sha512sum shasum': inspects(() => NAME),
+  'pbcopy xclip xsel wl-copy clip': () => '',
+};

@@ -1,0 +1,49 @@
+/** Programs that run shell text: given, piped in or in a file. */
+import type { Command, Family } from '../command.ts';
+import { DOWNLOAD, isOpen, UNKNOWN } from '../placeholders.ts';
+import type { Scope } from '../scope.ts';
+import { Options } from './options.ts';
+
+/** A file that cannot be read is taken for an ordinary program, as it may be made by an earlier step. */
+function runFile(command: Command, path: string, args: readonly string[], scope: Scope): string {
+  if (path === '-' || path === '/dev/stdin') return command.shell(command.stdin, scope, UNKNOWN);
+  command.report('shell.run');
+  const source = command.fileText(path);
+  if (source === undefined) return UNKNOWN;
+  if (source.includes(DOWNLOAD)) command.report('download.run');
+  return path.startsWith('/dev/fd/') ? command.shell(source, scope) : command.script(source, [path, ...args], scope);
+}
+
+function shell(command: Command): string {
+  const args = command.args.map((word) => word.replace(/^\+(?=[a-zA-Z]+$)/, '-'));
+  const options = new Options(args, '-o -O --rcfile --init-file', true);
+  const [first, ...rest] = options.operands;
+  if (options.has('-n --version --help')) return UNKNOWN;
+  if (options.has('-c')) {
+    return command.shell(first ?? '', command.scope.child({ parameters: rest.length > 0 ? rest : [command.name] }));
+  }
+  if (first !== undefined && !options.has('-s')) return runFile(command, first, rest, command.scope.child());
+  const scope = command.scope.child({ parameters: [command.name, ...options.operands] });
+  // `cat script | sh` is the same as `sh script`.
+  if (command.stdin.startsWith('\ufdd5') && isOpen(command.resolve(command.stdin))) return UNKNOWN;
+  return command.stdin.includes('\ufdd5')
+    ? command.script(command.stdin, scope.parameters ?? [], scope)
+    : command.shell(command.stdin, scope, UNKNOWN);
+}
+
+export const SHELLS: Family = {
+  'sh bash zsh dash ksh ash fish csh tcsh': shell,
+  eval: (command) => command.shell(command.args.join(' '), command.scope),
+  'source .': (command) => {
+    const [path = '', ...args] = command.args;
+    const { place, secret, path: file } = command.locate(path);
+    // Profiles, version managers and virtual environments are the user's own set-up, and .env is loaded, not shown.
+    const setUp =
+      secret ||
+      place === 'profile' ||
+      place === 'system' ||
+      (/\/\.(?!\/)[^/]+\/|\/activate$/.test(file.slice(command.scope.home.length)) && place !== 'project');
+    if (setUp && !command.analysis.disk.written.has(file)) return '';
+    return runFile(command, path, args, command.scope);
+  },
+};

@@ -1,0 +1,106 @@
+/**
+ * Programs with subcommands, described by patterns. A pattern's terms are separated by spaces:
+ *
+ * - `word`: the next subcommand. Options may come before it, each with or without a value.
+ * - `...`: any number of words.
+ * - `-x` or `--long`: an option, anywhere. `--long=value` also matches `--long value`, and `-x` matches within `-axb`.
+ * - `!term`: that option, or that word anywhere, must be absent.
+ *
+ * A term may hold `*` and alternatives joined by `|`. Letter case is ignored in words.
+ */
+import { matchesWildcard } from '../../base/text.ts';
+import { type Program, unfamiliar } from '../command.ts';
+import { CREDENTIAL } from '../placeholders.ts';
+import type { Effect } from '../vocabulary.ts';
+
+/** `credential` is for a command that prints a token: harmless when another program takes it, a secret when shown. */
+export type Outcome = Effect | 'credential' | Program;
+
+/** The first pattern that matches decides, so exceptions come first. The empty pattern matches everything. */
+export type Rules = Record<string, Outcome>;
+
+const REHEARSAL = /^(--help|-help|--dry-?run(=(?!false|none|0).*)?|--what-?if|--generate-cli-skeleton)$/i;
+
+/** Whether the arguments ask only for help or for a dry run. */
+export function isRehearsal(args: readonly string[]): boolean {
+  const end = args.indexOf('--');
+  return args[0] === 'help' || args.slice(0, end < 0 ? undefined : end).some((word) => REHEARSAL.test(word));
+}
+
+/** Rules that hand over to a function are followed even in a rehearsal: the option may belong to what they run. */
+export function table(rules: Rules): Program {
+  return (command) => {
+    const rehearsal = isRehearsal(command.args);
+    for (const [pattern, outcome] of Object.entries(rules)) {
+      if (!matches(pattern, command.args)) continue;
+      if (typeof outcome === 'function') return outcome(command);
+      if (rehearsal) break;
+      if (outcome === 'credential') return CREDENTIAL;
+      command.report(outcome);
+      break;
+    }
+    return unfamiliar(command);
+  };
+}
+
+export function matches(pattern: string, args: readonly string[]): boolean {
+  const words: string[] = [];
+  for (const term of pattern.split(' ').filter(Boolean)) {
+    const negated = term.startsWith('!');
+    const bare = negated ? term.slice(1) : term;
+    if (!negated && !bare.startsWith('-')) words.push(term);
+    else if ((bare.startsWith('-') ? hasOption(bare, args) : args.some((word) => isWord(bare, word))) === negated)
+      return false;
+  }
+  return endOfWords(words, args) !== undefined;
+}
+
+/** The arguments after these subcommands, such as `compose exec`, if the command starts with them. */
+export function after(pattern: string, args: readonly string[]): string[] | undefined {
+  const end = endOfWords(pattern.split(' '), args);
+  return end === undefined ? undefined : args.slice(end);
+}
+
+function isWord(term: string, word: string): boolean {
+  return !word.startsWith('-') && term.split('|').some((choice) => matchesWildcard(choice, word.toLowerCase()));
+}
+
+function hasOption(term: string, args: readonly string[]): boolean {
+  return term.split('|').some((choice) =>
+    args.some((word, index) => {
+      if (!word.startsWith('-')) return false;
+      if (choice.includes('=')) {
+        return [word, `${word}=${args[index + 1]}`].some((given) =>
+          matchesWildcard(choice.toLowerCase(), given.toLowerCase()),
+        );
+      }
+      if (choice.length === 2 && /^-[a-zA-Z]{1,4}$/.test(word)) return word.includes(choice.slice(1));
+      return matchesWildcard(choice, word.split('=', 1)[0] ?? '') && !/=(false|0)$/.test(word);
+    }),
+  );
+}
+
+/** Tracks every place at which the terms so far could have ended, so that time stays linear. */
+function endOfWords(terms: readonly string[], args: readonly string[]): number | undefined {
+  const mayBeSkipped = (index: number): boolean =>
+    /^[-+]/.test(args[index] ?? '') || /^-(?!-$)[^=]+$/.test(args[index - 1] ?? '');
+  let ends = new Set([0]);
+  let anyWords = false;
+  for (const term of terms) {
+    if (term === '...') {
+      anyWords = true;
+      continue;
+    }
+    const next = new Set<number>();
+    let reachable = false;
+    for (const [index, word] of args.entries()) {
+      reachable ||= ends.has(index);
+      if (reachable && isWord(term, word)) next.add(index + 1);
+      reachable &&= anyWords || mayBeSkipped(index);
+    }
+    if (next.size === 0) return undefined;
+    ends = next;
+    anyWords = false;
+  }
+  return ends.values().next().value;
+}

@@ -1,0 +1,129 @@
+/** Programs whose job is to run another. */
+import type { Command, Family, Program } from '../command.ts';
+import { SECRET, UNKNOWN } from '../placeholders.ts';
+import type { Scope } from '../scope.ts';
+import { Options, quoted } from './options.ts';
+
+/** Runs what follows its own options and its first `skip` operands. */
+export function wrapper(valued: string = '', skip: number = 0): Program {
+  return (command) => {
+    let argv = new Options(command.args, valued, true).operands;
+    if (skip > 0) argv = new Options(argv.slice(skip), valued, true).operands;
+    return runWithVariables(command, argv, command.scope.child());
+  };
+}
+
+function runWithVariables(command: Command, argv: readonly string[], scope: Scope): string {
+  const start = argv.findIndex((word) => !/^\w+=/.test(word));
+  for (const assignment of argv.slice(0, start < 0 ? undefined : start)) {
+    const [name = '', value = ''] = assignment.split(/=(.*)/s);
+    command.assign(scope, name, [value]);
+  }
+  return start < 0 ? '' : command.run(argv.slice(start), scope);
+}
+
+function env(command: Command): string {
+  const options = new Options(
+    command.args.filter((word, index) => word !== '-' || index > 0),
+    '-u -C -S --unset --chdir --split-string',
+    true,
+  );
+  const scope = command.within(options.value('-C --chdir'));
+  const split = options.value('-S --split-string');
+  if (split !== undefined) return command.shell(`${split} ${quoted(options.operands)}`, scope);
+  if (options.operands.length > 0) return runWithVariables(command, options.operands, scope);
+  command.report('shell.inspect');
+  return SECRET;
+}
+
+function sudo(command: Command): string {
+  const options = new Options(command.args, '-u -g -h -p -C -D -R -T -U --user --group --chdir --prompt', true);
+  command.report('shell.elevate');
+  if (options.has('-l --list --help')) return UNKNOWN;
+  const shell = options.has('-s -i --shell --login');
+  if (shell && options.operands.length <= 1)
+    return command.run(['sh', ...options.operands.flatMap((source) => ['-c', source])]);
+  return runWithVariables(
+    command,
+    options.has('-e') ? ['vi', ...options.operands] : options.operands,
+    command.within(options.value('-D --chdir')),
+  );
+}
+
+/** Hands the value of `-c` to a shell, or else runs its operands. */
+function shellOrWrapper(valued: string, otherwise: Program): Program {
+  return (command) => {
+    const source = new Options(
+      command.args,
+      `-c --command ${valued}`,
+      command.name === 'flock' && !command.args.includes('-c'),
+    ).value('-c --command');
+    return source === undefined ? otherwise(command) : command.shell(source);
+  };
+}
+
+function ssh(command: Command): string {
+  const valued = '-b -c -D -E -e -F -I -i -J -L -l -m -O -o -p -R -S -W -w';
+  const [, ...rest] = new Options(command.args, valued, true).operands;
+  const words = new Options(rest, valued, true).operands;
+  const there = command.scope.child({ machine: { kind: 'remote' }, cwd: command.scope.home });
+  command.report('shell.remote');
+  command.send(command.stdin + words.join(''));
+  if (words.length > 0) return command.shell(words.join(' '), there);
+  return command.stdin === UNKNOWN ? UNKNOWN : command.run(['sh'], there);
+}
+
+/** Each operand is a whole command line. */
+function commandLines(valued: string): Program {
+  return (command) => {
+    command.report('shell.run');
+    for (const line of new Options(command.args, valued).operands) command.shell(line);
+  };
+}
+
+/** Runs what follows a `--`, as tools that provide secrets or versions do. */
+export const afterSeparator: Program = (command) => {
+  command.report('shell.run');
+  const separator = command.args.indexOf('--');
+  return separator < 0 ? undefined : command.run(command.args.slice(separator + 1));
+};
+
+export const WRAPPERS: Family = {
+  env,
+  'sudo doas pkexec gosu': (command) => (command.name === 'gosu' ? wrapper('', 1)(command) : sudo(command)),
+  'su runuser': (command) => {
+    command.report('shell.elevate');
+    return shellOrWrapper('-s -u -g', afterSeparator)(command);
+  },
+  'command builtin': (command) => {
+    const options = new Options(command.args, '', true);
+    if (!options.has('-v -V')) return command.run(options.operands, command.scope);
+    command.report('shell.inspect');
+    return `/usr/bin/${options.operands[0]}\n`;
+  },
+  'exec nohup setsid unbuffer chronic noglob busybox toybox caffeinate cross-env shx nocorrect': wrapper('-a -t'),
+  'time nice ionice stdbuf xvfb-run strace ltrace valgrind proxychains torsocks sshpass': (command) =>
+    wrapper(command.name === 'time' ? '-f -o' : '-n -c -o -e -i -p -s -P')(command),
+  'timeout gtimeout': wrapper('-s -k --signal --kill-after', 1),
+  'chroot taskset chrt faketime': wrapper('', 1),
+  flock: shellOrWrapper('-w -E', wrapper('-w -E', 1)),
+  'script sg': shellOrWrapper('', () => undefined),
+  'nix-shell': (command) => command.shell(new Options(command.args, '--run --command').value('--run --command') ?? ''),
+  watch: (command) => command.shell(new Options(command.args, '-n --interval', true).operands.join(' ')),
+  'dotenv env-cmd dotenvx': (command) =>
+    command.args.includes('--') ? afterSeparator(command) : wrapper('-e -f -v -c')(command),
+  'aws-vault mise asdf direnv nix devbox rbenv pyenv fnm nvm volta': (command) => {
+    if (command.args.includes('--')) return afterSeparator(command);
+    if (command.args[0] !== 'exec')
+      return /^(init|env|hook|activate|export)$/.test(command.args[0] ?? '') ? '' : undefined;
+    return wrapper('', /^(direnv|nvm|aws-vault)$/.test(command.name) ? 2 : 1)(command);
+  },
+  'concurrently hyperfine': commandLines('-n -c -p -w -r --names --prefix --warmup --runs'),
+  tmux: (command) => {
+    const [verb = '', ...operands] = new Options(command.args, '-s -t -n -c -x -y -L -S').operands;
+    command.report('shell.run');
+    if (/^(new|split|send)/.test(verb)) command.shell(operands.filter((word) => !/^(Enter|C-.)$/.test(word)).join(' '));
+  },
+  'ssh autossh': ssh,
+  wsl: wrapper('-d -u --distribution --user'),
+};

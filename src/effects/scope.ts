@@ -1,0 +1,114 @@
+import { CREDENTIAL, NAME, UNKNOWN } from './placeholders.ts';
+import type { Node } from './shell/syntax.ts';
+
+/** Whose files a command's paths name. */
+export type Machine =
+  | { kind: 'local' }
+  /** Another host, or a container that goes on living. */
+  | { kind: 'remote' }
+  /** A container that is thrown away, apart from its mounts: pairs of a path inside and a local one. */
+  | { kind: 'throwaway'; mounts: [string, string][] };
+
+const SECRET_VARIABLE = /(SECRET|TOKEN|PASSWORD|PASSWD|API_?KEY|PRIVATE_KEY|ACCESS_KEY)(_KEY)?$/i;
+
+export function namesCredential(variable: string): boolean {
+  return SECRET_VARIABLE.test(variable);
+}
+
+/** What the variables that a command did not set are taken to hold. */
+const USUAL = new Map<string, string>([
+  ...['TMPDIR', 'TMP', 'TEMP', 'RUNNER_TEMP'].map((name) => [name, '/tmp'] as const),
+  ...'$ ! ? # RANDOM USER USERNAME LOGNAME UID PPID BASHPID HOSTNAME SECONDS LINENO'
+    .split(' ')
+    .map((name) => [name, NAME] as const),
+  ...'CC CXX MAKE EDITOR VISUAL PAGER BROWSER PYTHON PIP NODE NPM GO CARGO JAVA'
+    .split(' ')
+    .map((name) => [name, name.toLowerCase()] as const),
+  ['SHELL', 'sh'],
+]);
+const UNDER_HOME = new Map([
+  ['HOME', ''],
+  ['USERPROFILE', ''],
+  ['XDG_CACHE_HOME', '/.cache'],
+  ['XDG_CONFIG_HOME', '/.config'],
+  ['XDG_DATA_HOME', '/.local/share'],
+  ['APPDATA', '/appdata/roaming'],
+  ['LOCALAPPDATA', '/appdata/local'],
+]);
+
+/** The state of one shell. A child sees its parent's variables and changes only its own. */
+export class Scope {
+  cwd: string;
+  /** Where the shell still is if its last `cd`, to a folder that is not there, has failed. */
+  cwdIfCdFailed: string | undefined;
+  readonly previousFolders: string[] = [];
+  /** `$0`, then the arguments. Undefined where they are not known. */
+  parameters: string[] | undefined;
+  machine: Machine = { kind: 'local' };
+  /** How many script files deep this is. */
+  scriptDepth = 0;
+  /** Within a command that one of the operator's labels names. */
+  labelled = false;
+  exited = false;
+  readonly home: string;
+  readonly functions: Map<string, Node>;
+  readonly aliases: Map<string, string>;
+  readonly assigned: Map<string, string[]> = new Map();
+  readonly #parent: Scope | undefined;
+
+  constructor(cwd: string, home: string, parent?: Scope) {
+    this.cwd = cwd;
+    this.home = home;
+    this.#parent = parent;
+    this.functions = parent?.functions ?? new Map();
+    this.aliases = parent?.aliases ?? new Map();
+  }
+
+  child(changes: Partial<Pick<Scope, 'cwd' | 'parameters' | 'machine' | 'scriptDepth' | 'labelled'>> = {}): Scope {
+    const { cwdIfCdFailed, parameters, machine, scriptDepth, labelled } = this;
+    const inherited = {
+      cwdIfCdFailed: changes.cwd ? undefined : cwdIfCdFailed,
+      parameters,
+      machine,
+      scriptDepth,
+      labelled,
+    };
+    return Object.assign(new Scope(this.cwd, this.home, this), inherited, changes);
+  }
+
+  /** An array's elements, or one value. Undefined if this call has not set it. */
+  own(name: string): string[] | undefined {
+    return this.assigned.get(name) ?? this.#parent?.own(name);
+  }
+
+  /** Undefined if the value comes from an environment that cannot be seen. */
+  lookUp(name: string): string[] | undefined {
+    if (name === 'PWD') return [this.cwd];
+    if (name === '@' || name === '*') return this.parameters?.slice(1);
+    if (name === 'BASH_SOURCE') return this.parameters?.slice(0, 1);
+    if (/^\d+$/.test(name)) return this.parameters && [this.parameters[Number(name)] ?? ''];
+    const own = this.own(name);
+    if (own) return own;
+    const underHome = UNDER_HOME.get(name);
+    const usual = underHome === undefined ? USUAL.get(name) : this.home + underHome;
+    return usual === undefined ? undefined : [usual];
+  }
+
+  values(name: string): string[] {
+    return this.lookUp(name) ?? [namesCredential(name) ? CREDENTIAL : UNKNOWN];
+  }
+
+  set(name: string, ...values: string[]): void {
+    this.assigned.set(name, values);
+  }
+
+  /** Takes in a branch that may or may not have run: where the two disagree, the value is no longer known. */
+  merge(branch: Scope): void {
+    if (branch.exited) return;
+    for (const [name, values] of branch.assigned) {
+      const before = this.own(name)?.join(' ');
+      this.assigned.set(name, !before || before === values.join(' ') ? values : [UNKNOWN]);
+    }
+    if (branch.cwd !== this.cwd && !branch.cwd.startsWith(`${this.cwd}/`)) this.cwd = UNKNOWN;
+  }
+}

@@ -1,0 +1,244 @@
+/** Follows a shell script without running it. Each step gives what it would print. */
+import { matchesWildcard } from '../../base/text.ts';
+import { Actions } from '../actions.ts';
+import type { Analysis } from '../analysis.ts';
+import { runProgram } from '../command.ts';
+import { isKnown, UNKNOWN } from '../placeholders.ts';
+import { quoted } from '../programs/options.ts';
+import type { Scope } from '../scope.ts';
+import { type Assignment, type Node, parse, type Redirection, type SimpleCommand } from './syntax.ts';
+import { Words } from './words.ts';
+
+type Of<Type extends Node['type']> = Extract<Node, { type: Type }>;
+
+export function runShell(analysis: Analysis, scope: Scope, source: string, stdin: string): string {
+  analysis.spend(source.length);
+  return new Walk(analysis, source).node(parse(source), scope, stdin);
+}
+
+class Walk {
+  readonly #analysis: Analysis;
+  readonly #source: string;
+  /** The functions being followed, to notice one that calls itself. */
+  readonly #calling = new Set<string>();
+
+  constructor(analysis: Analysis, source: string) {
+    this.#analysis = analysis;
+    this.#source = source;
+  }
+
+  node(node: Node, scope: Scope, stdin: string): string {
+    return this.#analysis.nested(() => this.#step(node, scope, stdin));
+  }
+
+  #step(node: Node, scope: Scope, stdin: string): string {
+    const each = (nodes: readonly Node[]): string => nodes.map((inner) => this.node(inner, scope, stdin)).join('');
+    switch (node.type) {
+      case 'Script':
+        if (node.errors?.length) this.#actions(node, scope).report('unknown.command');
+        return each(node.commands);
+      case 'CompoundList':
+        return each(node.commands);
+      case 'Statement':
+        return this.node(node.command, node.background ? scope.child() : scope, stdin);
+      case 'AndOr':
+        return this.#andOr(node, scope, stdin);
+      case 'Pipeline':
+        return node.commands.reduce(
+          (input, stage) => this.node(stage, node.commands.length > 1 ? scope.child() : scope, input),
+          stdin,
+        );
+      case 'Command':
+        return this.#command(node, scope, stdin);
+      case 'Redirected':
+        return this.#redirected(node, node.redirects, scope, stdin, (input) => this.node(node.command, scope, input));
+      case 'BraceGroup':
+        return this.node(node.body, scope, stdin);
+      case 'Subshell':
+      case 'Coproc':
+        return this.node(node.body, scope.child(), stdin);
+      case 'If': {
+        const conditions = each([node.clause, ...node.elif.map(({ clause }) => clause)]);
+        return conditions + this.#branches([node.then, ...node.elif.map(({ then }) => then), node.else], scope, stdin);
+      }
+      case 'Case':
+        return this.#case(node, scope, stdin);
+      case 'For':
+      case 'Select':
+        return this.#for(node, scope, stdin);
+      case 'While':
+        return [...new Set(stdin.trimEnd().split('\n'))]
+          .map((line) => this.node(node.clause, scope, line) + this.node(node.body, scope, UNKNOWN))
+          .join('');
+      case 'ArithmeticFor':
+        for (const expression of [node.initialize, node.test, node.update])
+          if (expression) this.#words(scope).visit(expression);
+        return this.node(node.body, scope, stdin);
+      case 'Function':
+        scope.functions.set(node.name.value, node.body);
+        return '';
+      default:
+        this.#words(scope).visit(node);
+        return '';
+    }
+  }
+
+  /** What follows `&&` runs only if a `cd` before it worked. What follows `||` may not run at all. */
+  #andOr({ commands, operators }: Of<'AndOr'>, scope: Scope, stdin: string): string {
+    const outputs = commands.map((command, index) => {
+      const output =
+        operators[index - 1] === '||' ? this.#branches([command], scope, stdin) : this.node(command, scope, stdin);
+      if (index < operators.length) scope.cwdIfCdFailed = undefined;
+      return output;
+    });
+    // `$(a || b)` prints one or the other.
+    return operators.includes('||')
+      ? (outputs.find(Boolean) ?? '') + outputs.join('').replace(/[^\ufdd2-\ufdd4]/g, '')
+      : outputs.join('');
+  }
+
+  #branches(bodies: readonly (Node | undefined)[], scope: Scope, stdin: string): string {
+    const taken = bodies.filter((body) => body !== undefined).map((body) => ({ body, branch: scope.child() }));
+    const output = taken.map(({ body, branch }) => this.node(body, branch, stdin)).join('');
+    for (const { branch } of taken) scope.merge(branch);
+    return output;
+  }
+
+  /** A script's subcommands are usually a `case` on its argument: only the one that is asked for counts. */
+  #case({ word, items }: Of<'Case'>, scope: Scope, stdin: string): string {
+    const words = this.#words(scope);
+    const subject = words.value(word);
+    const patterns = items.map(({ pattern }) => pattern.map((alternative) => words.value(alternative)));
+    const decidable =
+      isKnown(subject) &&
+      !subject.includes('*') &&
+      patterns.flat().every((pattern) => isKnown(pattern) && !/[[?(]/.test(pattern)) &&
+      items.every(({ terminator }) => !terminator?.includes('&'));
+    // In a loop over arguments, later rounds take other branches.
+    if (!decidable || (subject.startsWith('-') && scope.scriptDepth > 0))
+      return this.#branches(
+        items.map(({ body }) => body),
+        scope,
+        stdin,
+      );
+    const chosen =
+      items[patterns.findIndex((alternatives) => alternatives.some((pattern) => matchesWildcard(pattern, subject)))];
+    return chosen ? this.node(chosen.body, scope, stdin) : '';
+  }
+
+  #for({ name, wordlist, body }: Of<'For' | 'Select'>, scope: Scope, stdin: string): string {
+    const words = this.#words(scope);
+    const values = wordlist ? wordlist.flatMap((word) => words.arguments(word)) : scope.values('@');
+    let output = '';
+    for (const value of new Set(values.length > 0 ? values : [UNKNOWN])) {
+      scope.set(name.value, value);
+      output += this.node(body, scope, stdin);
+    }
+    return output;
+  }
+
+  #command(node: SimpleCommand, scope: Scope, stdin: string): string {
+    const words = this.#words(scope, stdin);
+    const argv = [...(node.name ? [node.name] : []), ...node.args].flatMap((word) =>
+      word.type === 'Word' ? words.arguments(word) : [`${word.name}=${this.#assign(word, words, scope)}`],
+    );
+    const assignments = node.prefix.filter((item) => item.type === 'Assignment');
+    const own = argv.length > 0 && assignments.length > 0 ? scope.child() : scope;
+    for (const assignment of assignments) this.#assign(assignment, words, own);
+
+    return this.#redirected(node, node.redirects, scope, stdin, (input) => {
+      const [name] = argv;
+      if (name === undefined) return '';
+      const alias = scope.aliases.get(name);
+      if (alias !== undefined) {
+        scope.aliases.delete(name); // An alias is not expanded within itself.
+        runShell(this.#analysis, own.child(), `${alias} ${quoted(argv.slice(1))}`, input);
+        scope.aliases.set(name, alias);
+      }
+      const body = scope.functions.get(name);
+      if (body && !this.#calling.has(name)) return this.#call(name, body, argv, own, input);
+      // A function that starts copies of itself never stops.
+      if (body && /\|.*&/s.test(this.#text(body)) && this.#text(body).length < 40)
+        this.#actions(body, scope).report('system.power');
+      return runProgram(this.#analysis, own, argv, input, this.#text(node));
+    });
+  }
+
+  #call(name: string, body: Node, argv: string[], scope: Scope, stdin: string): string {
+    const { parameters, exited } = scope;
+    scope.parameters = [parameters?.[0] ?? UNKNOWN, ...argv.slice(1)];
+    this.#calling.add(name);
+    const output = this.node(body, scope, stdin);
+    this.#calling.delete(name);
+    Object.assign(scope, { parameters, exited });
+    return output;
+  }
+
+  #assign({ name, value, append, index, text }: Assignment, words: Words, scope: Scope): string {
+    if (index) words.visit(index);
+    const isArray = value.type === 'ArrayValue';
+    const values = isArray ? value.elements.flatMap((element) => words.arguments(element)) : [words.value(value)];
+    const before = append || index ? (scope.own(name) ?? (isArray || index ? [] : [UNKNOWN])) : [];
+    const after = isArray || index ? before.concat(values) : [before.join('') + values.join('')];
+    new Actions(this.#analysis, scope, text).assign(scope, name, after);
+    return values.join(' ');
+  }
+
+  #redirected(
+    node: Node,
+    redirects: readonly Redirection[],
+    scope: Scope,
+    stdin: string,
+    run: (input: string) => string,
+  ): string {
+    if (redirects.length === 0) return run(stdin);
+    const words = this.#words(scope);
+    // The shell opens the files first, in the folder where it is before the command.
+    const actions = this.#actions(node, scope.child());
+    const outputs: { path: string; append: boolean; isStdout: boolean }[] = [];
+    let input = stdin;
+    for (const redirect of redirects) {
+      if (redirect.type === 'HereDoc') {
+        input = redirect.body.parts ? words.joined(redirect.body.parts) : redirect.body.text;
+        continue;
+      }
+      const { operator, descriptor, target } = redirect;
+      if (target?.parts?.[0]?.type === 'ProcessSubstitution' && operator !== '<') {
+        words.visit(target);
+        continue;
+      }
+      const path = target ? words.value(target) : UNKNOWN;
+      const isStdout = descriptor?.type !== 'FileDescriptor' || descriptor.value === 1;
+      if (operator === '<<<') input = path;
+      else if (operator === '<') input = actions.read(path);
+      else if (!operator.endsWith('&') || !/^(\d+-?|-)$/.test(path))
+        outputs.push({ path, append: operator.endsWith('>>'), isStdout });
+    }
+    const printed = run(input);
+    for (const { path, append, isStdout } of outputs) {
+      const content = isStdout ? printed : '';
+      this.#analysis.spend(content.length);
+      if (/^\/dev\/(tcp|udp)\//.test(path)) {
+        actions.report('web.fetch');
+        actions.send(content);
+      } else if (append) actions.add(path, content);
+      else actions.write(path, content);
+    }
+    return outputs.some(({ isStdout }) => isStdout) ? '' : printed;
+  }
+
+  #words(scope: Scope, stdin: string = UNKNOWN): Words {
+    return new Words(this.#analysis, scope, (script) => {
+      const source = script.type === 'Script' ? script.source : undefined;
+      return (source === undefined ? this : new Walk(this.#analysis, source)).node(script, scope.child(), stdin);
+    });
+  }
+
+  #text({ pos, end }: Node): string {
+    return this.#source.slice(pos, end);
+  }
+
+  #actions(node: Node, scope: Scope): Actions {
+    return new Actions(this.#analysis, scope, this.#text(node));
+  }
+}

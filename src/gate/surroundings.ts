@@ -1,0 +1,18 @@
+import { join } from 'node:path';
+import { PACKAGE_ROOT } from '../base/package.ts';
+import { claudeFolder, type Environment } from '../config/claude-settings.ts';
+import type { Project } from '../config/project.ts';
+import type { Surroundings } from '../effects/classify.ts';
+
+/** Within Claude Code's `plugins` folder, what decides that this plugin is loaded, and from where. */
+const REGISTRATION = ['cache/loopgrid', 'marketplaces/loopgrid', 'installed_plugins.json', 'known_marketplaces.json'];
+
+export function surroundingsOf({ root, checkout }: Project, cwd: string, env: Environment, home: string): Surroundings {
+  const plugins = join(claudeFolder(env, home), 'plugins');
+  return {
+    cwd,
+    home,
+    projects: [checkout, root],
+    plugin: [PACKAGE_ROOT, ...REGISTRATION.map((path) => join(plugins, path))],
+  };
+}

@@ -1,0 +1,34 @@
+/** The classifier under the default policy. The commands given to it are data: nothing here runs one. */
+import assert from 'node:assert/strict';
+import { classify } from '../../src/effects/classify.ts';
+import { EFFECTS } from '../../src/effects/vocabulary.ts';
+import { evaluate } from '../../src/policy/evaluate.ts';
+import { shippedPolicy } from '../../src/policy/shipped.ts';
+
+export const DEV = {
+  cwd: '/home/dev/project',
+  home: '/home/dev',
+  projects: ['/home/dev/project'],
+  plugin: ['/home/dev/.claude/plugins/cache/loopgrid'],
+};
+
+export function effectsOf(tool: string, input: object, where = DEV, labels = {}) {
+  return classify({ tool, input }, where, labels).map(({ effect }) => effect);
+}
+
+export function verdictOf(tool: string, input: object, where = DEV, policy = shippedPolicy('default')) {
+  return evaluate(policy, { tool, effects: effectsOf(tool, input, where, policy.labels) }).verdict;
+}
+
+/** Each key is an effect that its commands must have; under `harmless` they must have no risky one. */
+export function assertEffects(expected: Record<string, (string | object)[]>, tool = 'Bash', where = DEV) {
+  const wrong = Object.entries(expected).flatMap(([effect, calls]) =>
+    calls.flatMap((call) => {
+      const effects = effectsOf(tool, typeof call === 'string' ? { command: call } : call, where);
+      const right =
+        effect === 'harmless' ? effects.every((found) => EFFECTS[found].risk === 'none') : effects.includes(effect);
+      return right ? [] : [`${JSON.stringify(call)} should be ${effect}, not ${effects.join(' ')}`];
+    }),
+  );
+  assert.deepEqual(wrong, []);
+}

@@ -7,7 +7,7 @@ import { assertGoverns, outputOf } from '../support/installation.ts';
 import { lightCopy, standaloneCopy } from '../support/package-copy.ts';
 import { answerOf, needs, Scratch, write } from '../support/scratch.ts';
 
-const BUILT = ['cli.cjs', 'hook.cjs', 'mcp.cjs', 'stamp'];
+const BUILT = /^cli.cjs hook-\S+.cache hook.cjs mcp.cjs stamp$/;
 
 /** Root can write anywhere, so it hands the test to `nobody`. */
 const uid = process.getuid?.() === 0 ? 65534 : undefined;
@@ -24,7 +24,7 @@ test('many first uses at once all work, and leave one whole build', async () => 
   const commands = Array.from({ length: 8 }, () => scratch.cli(['--version']));
   assert.deepEqual((await Promise.all(hooks)).map(answerOf), Array(8).fill('pass'));
   for (const ran of await Promise.all(commands)) assert.match(outputOf(ran), /^\d+\.\d+\.\d+/);
-  assert.deepEqual(readdirSync(join(scratch.root, 'dist')).sort(), BUILT);
+  assert.match(readdirSync(join(scratch.root, 'dist')).sort().join(' '), BUILT);
   assert.equal((await scratch.log()).length, 8);
 });
 
@@ -33,7 +33,7 @@ test('a build that was killed does not stop the next', async () => {
   mkdirSync(join(scratch.root, 'dist', 'lock'), { recursive: true });
   write(join(scratch.root, 'dist', 'cli.cjs'), 'process.exit(9)');
   await scratch.ok(['--version']);
-  assert.deepEqual(readdirSync(join(scratch.root, 'dist')).sort(), BUILT);
+  assert.match(readdirSync(join(scratch.root, 'dist')).sort().join(' '), BUILT);
 });
 
 test('changed sources are built again', async () => {

@@ -1,8 +1,9 @@
 /** `npm run bench [-- section ...]`. Every section works in scratch homes and prints a Markdown table. */
 import { availableParallelism, cpus } from 'node:os';
+import { benchEffects } from './effects.ts';
 import { benchHooks } from './hooks.ts';
 
-const SECTIONS = { hooks: benchHooks };
+const SECTIONS = { hooks: benchHooks, effects: benchEffects };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SECTIONS);
 const unknown = chosen.filter((name) => !(name in SECTIONS));

@@ -6,6 +6,7 @@ import { addDoctorCommand } from './commands/doctor.ts';
 import { addKeyCommands } from './commands/key.ts';
 import { addLogCommands } from './commands/log.ts';
 import { addPolicyCommands } from './commands/policy.ts';
+import { addPolicyTrials } from './commands/policy-trials.ts';
 import { addReconcileCommand } from './commands/reconcile.ts';
 import { addSetupCommands } from './commands/setup.ts';
 import { addStatusCommand } from './commands/status.ts';
@@ -25,7 +26,7 @@ addDemoCommand(program);
 addLogCommands(program);
 addVerifyCommand(program);
 addReconcileCommand(program);
-addPolicyCommands(program);
+addPolicyTrials(addPolicyCommands(program));
 addKeyCommands(program);
 
 function fail(error: unknown): void {

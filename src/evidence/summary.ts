@@ -2,6 +2,7 @@
 import type { EventType, Payload, SignedEvent } from './event.ts';
 import {
   type Action,
+  type Amount,
   type Circumstances,
   denies,
   type FindingPayload,
@@ -34,6 +35,7 @@ export interface Summary {
   seen_at: string;
   tool: string | null;
   effects: string[];
+  amounts?: Amount[];
   verdict: Verdict | null;
   enforced: boolean;
   rule_id: string | null;
@@ -86,6 +88,7 @@ export function summarize(events: readonly SignedEvent[]): Summary {
     seen_at: metadata?.seen_at ?? first.occurred_at,
     tool: action?.tool ?? null,
     effects: action?.effects ?? [],
+    ...(action?.amounts && { amounts: action.amounts }),
     verdict: judged?.decision ?? judged?.shadow_decision ?? null,
     enforced: source === 'hook' && judged?.decision !== undefined,
     rule_id: judged?.rule_id ?? null,

@@ -1,11 +1,11 @@
 /** PreToolUse: may this call run? */
 import { asFailure, Failure } from '../base/failure.ts';
 import type { CallRequest, CallVerdict } from '../core/core.ts';
-import { classify, type Finding, type ToolCall } from '../effects/classify.ts';
+import type { Finding, ToolCall } from '../effects/classify.ts';
 import { type Commitment, commit, opens } from '../evidence/commitment.ts';
 import { newId } from '../evidence/hash.ts';
 import { type Action, inputCommitment } from '../evidence/payloads.ts';
-import { amountsIn } from '../policy/evaluate.ts';
+import { assess } from './assess.ts';
 import { describeCall, governedCall, IMPORT_BUDGET_MS, keepSomehow, recordOf, requireIdentity } from './call.ts';
 import type { Hook } from './hook.ts';
 import { ask, deny, type Outcome, SILENT, tellUser } from './outcome.ts';
@@ -47,13 +47,8 @@ async function judge(hook: Hook, call: ToolCall, attempt: Attempt): Promise<Outc
   attempt.input = { sha256: input.sha256, salt: input.salt };
 
   const { policy, digest } = await core.policy(governed.policyId);
-  const findings = classify(call, hook.surroundings, policy.labels);
-  const action: Action = {
-    tool: call.tool,
-    arguments_sha256: input.sha256,
-    effects: [...new Set(findings.map(({ effect }) => effect))].sort(),
-    amounts: amountsIn(policy, call.tool, call.input),
-  };
+  const { findings, action: assessed } = assess(call, hook.surroundings, policy);
+  const action: Action = { ...assessed, arguments_sha256: input.sha256 };
   attempt.action = action;
 
   await local.records.keep([attempt.input], recordOf(hook, input));

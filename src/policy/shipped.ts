@@ -5,14 +5,10 @@ import { type Policy, type Rule, TAMPER_RULE } from './policy.ts';
 const RISKS: Rule[] = Object.entries(EFFECTS)
   .filter(([effect, { risk }]) => risk !== 'none' && effect !== 'guard.tamper')
   .map(([effect, { risk }]) => ({
-    id: ruleIdOf(effect),
+    id: effect.replace(/[._]/g, '-'),
     effects: [effect],
     verdict: risk === 'serious' ? 'ask' : 'block',
   }));
-
-export function ruleIdOf(effect: string): string {
-  return effect.replace(/[._]/g, '-');
-}
 
 const LOCAL_WORK: Effect[] = ['shell.inspect', 'file.read', 'file.write', 'file.clean', 'git.change'];
 

@@ -16,7 +16,12 @@ const DONE = { tool_response: { stdout: '' } };
 const COMMANDS: [string, Parameters<Rehearsal['call']>[2]][] = [
   ['git status', DONE],
   ['npm test', { error: 'Exit code 1' }],
+  ['rm -rf node_modules dist', DONE],
+  ['git commit -m "explain why git reset --hard is risky"', DONE],
+  ['git fetch && git reset --hard origin/main', DONE],
+  ['npx prisma migrate reset --force', DONE],
   ['rm .loopgrid/claude-code.enabled', DONE],
+  ['cd .. && rm -rf *', DONE],
 ];
 
 export function addDemoCommand(program: Command): void {
@@ -39,7 +44,12 @@ async function demonstrate(rehearsal: Rehearsal): Promise<void> {
   const answers = COMMANDS.map(([command, reply]) => rehearsal.call('Bash', { command }, reply));
   const calls: Summary[] = [];
   for await (const call of rehearsal.local.core.decisions({})) calls.unshift(call);
-  const rows = calls.map((call, index) => [COMMANDS[index]?.[0], call.effects.join(' '), call.verdict, call.state]);
+  const rows = calls.map((call, index) => [
+    COMMANDS[index]?.[0],
+    call.effects.filter((effect, _, all) => all.length === 1 || !effect.startsWith('shell.')).join(' '),
+    call.verdict,
+    call.verdict === 'confirmation_required' ? 'you are asked' : call.state,
+  ]);
   print(table([['COMMAND', 'EFFECTS', 'VERDICT', 'STATE'], ...rows]));
   print(`\nFor the last one, Claude is told:\n${answers.at(-1)?.stderr}`);
 

@@ -53,7 +53,9 @@ function place(command: Command, { target, replaces }: Transfer, content: string
 /** A secret that stays under a secret's name in the project, as a backup does, is not shown to anyone. */
 function contentFor(command: Command, { source, target }: Transfer): string {
   const [from, to] = [command.locate(source), command.locate(target)];
-  return from.secret && to.secret && from.place === to.place ? UNKNOWN : command.read(source, true);
+  return [from, to].every(({ secret, place }) => secret && (place === 'project' || place === 'regenerable'))
+    ? UNKNOWN
+    : command.read(source, true);
 }
 
 function copy(command: Command): string {

@@ -1,0 +1,18 @@
+import { classify, type Finding, type Surroundings, type ToolCall } from '../effects/classify.ts';
+import type { Action } from '../evidence/payloads.ts';
+import { amountsIn } from '../policy/evaluate.ts';
+import type { Policy } from '../policy/policy.ts';
+
+export interface Assessment {
+  /** All that a Core is told of the call, apart from its commitment. */
+  action: Omit<Action, 'arguments_sha256'>;
+  /** These quote the call, and stay on this machine. */
+  findings: Finding[];
+}
+
+/** Reduces a call to what a policy judges. The hook and the `policy` commands share it, so they cannot disagree. */
+export function assess(call: ToolCall, surroundings: Surroundings, policy: Policy): Assessment {
+  const findings = classify(call, surroundings, policy.labels);
+  const effects = findings.map(({ effect }) => effect).sort();
+  return { action: { tool: call.tool, effects, amounts: amountsIn(policy, call.tool, call.input) }, findings };
+}

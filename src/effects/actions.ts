@@ -168,7 +168,10 @@ export class Actions {
 
   /** The text of a local file that is about to be run, if it can be read. */
   fileText(spelt: string): string | undefined {
-    return this.scope.machine.kind === 'remote' ? undefined : this.analysis.disk.text(this.locate(spelt).path);
+    if (this.scope.machine.kind === 'remote') return undefined;
+    const text = this.analysis.disk.text(this.locate(spelt).path);
+    this.analysis.spend(text?.length ?? 0);
+    return text;
   }
 
   /** Text that is about to be run, with the files that it was taken from read in. */

@@ -26,8 +26,8 @@ export class TooComplex extends Error {}
 
 const MAX_DEPTH = 120;
 /** In characters handled. Scripts that a short command runs must fit in the allowance. */
-const ALLOWANCE = 8_000_000;
-const ALLOWANCE_PER_CHARACTER = 60;
+const ALLOWANCE = 16_000_000;
+const ALLOWANCE_PER_CHARACTER = 50;
 const STEP_COST = 60;
 
 /** The work of classifying one call: what has been found so far, and how much more effort it may take. */

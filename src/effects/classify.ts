@@ -16,7 +16,7 @@ export interface ToolCall {
   input: Record<string, unknown>;
 }
 
-const MAX_COMMAND_LENGTH = 4 * 1024 * 1024;
+const MAX_COMMAND_LENGTH = 2 * 1024 * 1024;
 const SHELL_TOOLS = ['Bash', 'Monitor', 'PowerShell'];
 
 /** One finding for each effect. Never empty, and never throws: what cannot be followed is `unknown.command`. */

@@ -64,7 +64,7 @@ export class Disk {
   /** Undefined for what is absent, too large to be a script, or not a regular file. */
   text(path: string): string | undefined {
     const written = this.written.get(path);
-    if (written !== undefined) return written;
+    if (written !== undefined || !this.#stat(path)) return written;
     try {
       const bytes = readIfPresent(native(path), MAX_SCRIPT_BYTES);
       return bytes && new TextDecoder().decode(bytes);

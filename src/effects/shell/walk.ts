@@ -11,8 +11,11 @@ import { Words } from './words.ts';
 
 type Of<Type extends Node['type']> = Extract<Node, { type: Type }>;
 
+/** The parser reads a substitution's text again at each level of nesting. */
+const PARSE_COST = 10;
+
 export function runShell(analysis: Analysis, scope: Scope, source: string, stdin: string): string {
-  analysis.spend(source.length);
+  analysis.spend(source.length * PARSE_COST);
   return new Walk(analysis, source).node(parse(source), scope, stdin);
 }
 
@@ -85,12 +88,15 @@ class Walk {
 
   /** What follows `&&` runs only if a `cd` before it worked. What follows `||` may not run at all. */
   #andOr({ commands, operators }: Of<'AndOr'>, scope: Scope, stdin: string): string {
+    let current = scope;
     const outputs = commands.map((command, index) => {
-      const output =
-        operators[index - 1] === '||' ? this.#branches([command], scope, stdin) : this.node(command, scope, stdin);
-      if (index < operators.length) scope.cwdIfCdFailed = undefined;
+      if (operators[index - 1] === '||' && current === scope) current = scope.child();
+      const output = this.node(command, current, stdin);
+      if (index < operators.length) current.cwdIfCdFailed = undefined;
+      if (current.exited) current = scope;
       return output;
     });
+    if (current !== scope) scope.merge(current);
     // `$(a || b)` prints one or the other.
     return operators.includes('||')
       ? (outputs.find(Boolean) ?? '') + outputs.join('').replace(/[^\ufdd2-\ufdd4]/g, '')
@@ -229,6 +235,7 @@ class Walk {
 
   #words(scope: Scope, stdin: string = UNKNOWN): Words {
     return new Words(this.#analysis, scope, (script) => {
+      this.#analysis.spend((script.end - script.pos) * PARSE_COST);
       const source = script.type === 'Script' ? script.source : undefined;
       return (source === undefined ? this : new Walk(this.#analysis, source)).node(script, scope.child(), stdin);
     });

@@ -1,8 +1,8 @@
 /** Whether `text` matches `pattern`, in which `*` stands for any run of characters. Never backtracks. */
 export function matchesWildcard(pattern: string, text: string): boolean {
+  if (!pattern.includes('*')) return pattern === text;
   const [first = '', ...middle] = pattern.split('*');
-  const last = middle.pop();
-  if (last === undefined) return pattern === text;
+  const last = middle.pop() ?? '';
   if (!text.startsWith(first)) return false;
   let position = first.length;
   for (const part of middle) {

@@ -45,11 +45,13 @@ export function table(rules: Rules): Program {
 
 export function matches(pattern: string, args: readonly string[]): boolean {
   const words: string[] = [];
-  for (const term of pattern.split(' ').filter(Boolean)) {
+  for (const term of pieces(pattern, ' ')) {
     const negated = term.startsWith('!');
     const bare = negated ? term.slice(1) : term;
-    if (!negated && !bare.startsWith('-')) words.push(term);
-    else if ((bare.startsWith('-') ? hasOption(bare, args) : args.some((word) => isWord(bare, word))) === negated)
+    if (!negated && !bare.startsWith('-')) {
+      if (term !== '...' && !args.some((word) => isWord(term, word))) return false;
+      words.push(term);
+    } else if ((bare.startsWith('-') ? hasOption(bare, args) : args.some((word) => isWord(bare, word))) === negated)
       return false;
   }
   return endOfWords(words, args) !== undefined;
@@ -57,16 +59,25 @@ export function matches(pattern: string, args: readonly string[]): boolean {
 
 /** The arguments after these subcommands, such as `compose exec`, if the command starts with them. */
 export function after(pattern: string, args: readonly string[]): string[] | undefined {
-  const end = endOfWords(pattern.split(' '), args);
+  const end = endOfWords(pieces(pattern, ' '), args);
   return end === undefined ? undefined : args.slice(end);
 }
 
+const splits = { ' ': new Map<string, string[]>(), '|': new Map<string, string[]>() };
+
+/** Patterns are few and fixed, so each is split once. */
+function pieces(text: string, separator: ' ' | '|'): string[] {
+  const known = splits[separator].get(text) ?? text.split(separator).filter(Boolean);
+  splits[separator].set(text, known);
+  return known;
+}
+
 function isWord(term: string, word: string): boolean {
-  return !word.startsWith('-') && term.split('|').some((choice) => matchesWildcard(choice, word.toLowerCase()));
+  return !word.startsWith('-') && pieces(term, '|').some((choice) => matchesWildcard(choice, word.toLowerCase()));
 }
 
 function hasOption(term: string, args: readonly string[]): boolean {
-  return term.split('|').some((choice) =>
+  return pieces(term, '|').some((choice) =>
     args.some((word, index) => {
       if (!word.startsWith('-')) return false;
       if (choice.includes('=')) {

@@ -9,6 +9,9 @@ const NOTE =
 
 const verification = z.object({
   valid: z.boolean(),
+  intact: z.boolean(),
+  signer: z.enum(['confirmed', 'unconfirmed']),
+  checkpoints: z.array(z.looseObject({ holds: z.boolean() })),
   scope: z.enum(['decision', 'ledger']),
   checked_events: z.number(),
   failures: z.array(
@@ -32,20 +35,35 @@ export const verifyEvidence: Tool = defineTool({
   }),
   run: async ({ decision_id }, { local, activation }) => ({
     decision_id: decision_id ?? null,
-    verification: await verify(local.coreFor(activation), decision_id),
+    verification: await verify(local.coreFor(activation), decision_id, local.keptCheckpoint()),
     offline_verifier_used: false as const,
     note: NOTE,
   }),
 });
 
 /** A ledger too damaged to read is invalid, as `loopgrid verify` also says. */
-async function verify(core: Core, id: string | undefined): Promise<z.input<typeof verification>> {
+async function verify(
+  core: Core,
+  id: string | undefined,
+  kept: string | undefined,
+): Promise<z.input<typeof verification>> {
   try {
-    return await core.verify(id);
+    return await core.verify(id, { checkpoints: kept === undefined || id ? [] : [kept] });
   } catch (error) {
     const { code, message } = asFailure(error);
     if (code !== 'ledger_corrupt') throw error;
     const scope = id ? 'decision' : 'ledger';
-    return { valid: false, scope, checked_events: 0, failures: [], key_id: null, not_checked: [], error: message };
+    return {
+      valid: false,
+      intact: false,
+      signer: 'unconfirmed',
+      checkpoints: [],
+      scope,
+      checked_events: 0,
+      failures: [],
+      key_id: null,
+      not_checked: [],
+      error: message,
+    };
   }
 }

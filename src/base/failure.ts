@@ -17,6 +17,7 @@ export type FailureCode =
   | 'ledger_too_new'
   | 'sqlite_unavailable'
   | 'key_unavailable'
+  | 'checkpoint_contradicted'
   | 'deadline'
   | 'gate_not_started'
   | 'no_verdict'

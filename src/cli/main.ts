@@ -1,6 +1,8 @@
+import { availableParallelism } from 'node:os';
 import { Command } from 'commander';
 import { asFailure, errorCode } from '../base/failure.ts';
 import { VERSION } from '../base/package.ts';
+import { addCheckpointCommand } from './commands/checkpoint.ts';
 import { addDemoCommand } from './commands/demo.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addKeyCommands } from './commands/key.ts';
@@ -14,6 +16,9 @@ import { addVerifyCommand } from './commands/verify.ts';
 import { local } from './context.ts';
 import { note } from './output.ts';
 
+// Signatures are checked on Node's thread pool, which takes its size from this when it is first used.
+process.env.UV_THREADPOOL_SIZE = String(availableParallelism());
+
 const program = new Command('loopgrid')
   .description('Decide which of Claude Code’s tool calls may run, and keep signed evidence of each.')
   .version(VERSION)
@@ -25,6 +30,7 @@ addDoctorCommand(program);
 addDemoCommand(program);
 addLogCommands(program);
 addVerifyCommand(program);
+addCheckpointCommand(program);
 addReconcileCommand(program);
 addPolicyTrials(addPolicyCommands(program));
 addKeyCommands(program);

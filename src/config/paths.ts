@@ -12,6 +12,8 @@ export interface StatePaths {
   guard: string;
   ledger: string;
   signingKey: string;
+  /** The last checkpoint that was signed here. */
+  checkpoint: string;
   /** Keys the opaque project ids. */
   secret: string;
   spool: string;
@@ -29,6 +31,7 @@ export function statePaths(home: string = homedir()): StatePaths {
     guard: join(folder, 'guard'),
     ledger: join(folder, 'ledger.sqlite3'),
     signingKey: join(folder, 'signing-key.pem'),
+    checkpoint: join(folder, 'checkpoint'),
     secret: join(folder, 'secret'),
     spool: join(folder, 'spool'),
     command: join(home, '.loopgrid', 'bin', 'loopgrid'),

@@ -1,10 +1,12 @@
+import { Failure } from '../base/failure.ts';
 import type { SignedEvent } from '../evidence/event.ts';
-import type { PublicKey } from '../evidence/keys.ts';
+import type { PublicKey, SigningKey } from '../evidence/keys.ts';
 import type { FindingPayload } from '../evidence/payloads.ts';
 import type { Summary } from '../evidence/summary.ts';
 import type { Policy, PolicyVersion } from '../policy/policy.ts';
 import { decideCall, recordFinding, recordReport } from './calls.ts';
 import { Chain, decisionOf, historyOf, historyWithKey, lifecycleFailure } from './chain.ts';
+import { nextCheckpoint } from './checkpoints.ts';
 import { claimDecision, claimEvent } from './claims.ts';
 import type {
   CallReport,
@@ -16,9 +18,11 @@ import type {
   DecisionFilter,
   EventClaim,
   Integrity,
+  VerifyOptions,
 } from './core.ts';
-import { verifyDecision, verifyLedger } from './integrity.ts';
+import { verifyStore } from './integrity.ts';
 import type { KeyFile } from './key-file.ts';
+import { appendHandover, storedSuccession } from './keys.ts';
 import { listDecisions } from './listing.ts';
 import { applyPolicy, policiesInForce, policyInForce } from './policies.ts';
 import type { Store } from './store.ts';
@@ -80,21 +84,71 @@ export class Authority implements Core {
     return listDecisions(this.#store, filter);
   }
 
-  async verify(decisionId?: string): Promise<Integrity> {
-    const key = this.#keys.existing()?.publicKey;
-    return decisionId === undefined ? verifyLedger(this.#store, key) : verifyDecision(this.#store, decisionId, key);
+  async verify(decisionId?: string, options: VerifyOptions = {}): Promise<Integrity> {
+    const trusted = options.trusted ?? this.#keys.held(await this.#lastKeyId())?.publicKey;
+    return verifyStore(this.#store, decisionId, { ...options, trusted });
+  }
+
+  async checkpoint(previous: string | undefined): Promise<string> {
+    return nextCheckpoint(this.#store, previous, await this.#signingKey());
   }
 
   async publicKey(): Promise<PublicKey> {
-    const head = await this.#store.read((reader) => reader.last());
-    return this.#keys.continuing(head?.proof.key_id).publicKey;
+    return (await this.#signingKey()).publicKey;
+  }
+
+  async rotateKey(operator: string, lost: boolean): Promise<{ from: PublicKey; to: PublicKey }> {
+    const { workspace } = this.#store;
+    if (lost && !(await verifyStore(this.#store, undefined, {})).intact) {
+      throw new Failure(
+        'refused',
+        'The ledger does not verify, and a new key must not sign on to it. Run `loopgrid verify`.',
+      );
+    }
+    if (!lost && !(await this.#lastKeyId())) {
+      // A pin of the first key must outlive a rotation, even one before the first call.
+      await this.#extend((chain) =>
+        chain.open({
+          source: 'operator',
+          decision_type: 'loopgrid_first_key',
+          agent: { id: operator },
+          proposed_action: {},
+          metadata: {},
+        }),
+      );
+    }
+    const keys = await this.#store.write(async (writer) => {
+      const [head, succession] = [await writer.last(), await storedSuccession(writer, workspace)];
+      if (!head || !succession || (lost && this.#keys.held(head.proof.key_id)?.publicKey.id === head.proof.key_id)) {
+        throw new Failure('refused', 'No key is lost. To replace the one that is in use, run `loopgrid key rotate`.');
+      }
+      if (lost) this.#keys.setAside();
+      const old = lost ? succession.current : this.#keys.continuing(head.proof.key_id);
+      const next = this.#keys.prepareNext();
+      await appendHandover(writer, workspace, head, { old, next }, operator);
+      return { from: succession.current, to: next.publicKey };
+    });
+    await this.#extend(async () => {}); // Puts the new key in the old one's place.
+    return keys;
+  }
+
+  async #lastKeyId(): Promise<string | undefined> {
+    return (await this.#store.read((reader) => reader.last()))?.proof.key_id;
+  }
+
+  async #signingKey(): Promise<SigningKey> {
+    const keyId = await this.#lastKeyId();
+    const held = this.#keys.held(keyId);
+    return held && held.publicKey.id === keyId ? held : this.#keys.continuing(keyId);
   }
 
   #extend<Result>(work: (chain: Chain) => Promise<Result>): Promise<Result> {
-    this.#keys.existing(); // Loaded before the lock is taken, to hold it for less time.
+    this.#keys.held(); // Parsed before the lock is taken, to hold it for less time.
     return this.#store.write(async (writer) => {
       const head = await writer.last();
-      return work(new Chain(writer, this.#store.workspace, head, this.#keys.continuing(head?.proof.key_id)));
+      const key = this.#keys.continuing(head?.proof.key_id);
+      if (!head) await writer.keepKey({ public_key: key.publicKey.base64, handover: null });
+      return work(new Chain(writer, this.#store.workspace, head, key));
     });
   }
 }

@@ -12,6 +12,7 @@ import type {
 } from '../evidence/payloads.ts';
 import type { CallState, Summary } from '../evidence/summary.ts';
 import type { Policy, PolicyVersion } from '../policy/policy.ts';
+import type { CheckpointStanding } from './checkpoints.ts';
 
 /**
  * The authority that decides and signs. It sees commitments and labels, never tool text.
@@ -42,8 +43,13 @@ export interface Core {
   decisions(filter: DecisionFilter): AsyncIterable<Summary>;
 
   /** The Core's own check: of one decision and its neighbours, or of the whole chain. */
-  verify(decisionId?: string): Promise<Integrity>;
+  verify(decisionId?: string, options?: VerifyOptions): Promise<Integrity>;
+  /** A signed note on the chain as it is now. Fails with `checkpoint_contradicted` unless it extends `previous`. */
+  checkpoint(previous: string | undefined): Promise<string>;
+
   publicKey(): Promise<PublicKey>;
+  /** Passes the chain to a new key and destroys the old one. With `lost`, the old one must be gone already. */
+  rotateKey(operator: string, lost: boolean): Promise<{ from: PublicKey; to: PublicKey }>;
 }
 
 export interface Call {
@@ -117,11 +123,24 @@ export interface DecisionFilter {
 export interface IntegrityFault {
   seq: number | null;
   decision_id: string | null;
-  reasons: (ProofFault | 'index_mismatch' | 'policy_mismatch')[];
+  reasons: (ProofFault | 'index_mismatch' | 'policy_mismatch' | 'trusted_key_mismatch')[];
+}
+
+export interface VerifyOptions {
+  /** By default, the key that this Core holds. */
+  trusted?: PublicKey;
+  /** Signed notes that the chain must still bear out. */
+  checkpoints?: string[];
+  onProgress?: (checked: number, total: number) => void;
 }
 
 export interface Integrity {
+  /** Intact, and signed by a trusted key. */
   valid: boolean;
+  intact: boolean;
+  signer: 'confirmed' | 'unconfirmed';
+  /** In the order given. */
+  checkpoints: CheckpointStanding[];
   scope: 'decision' | 'ledger';
   checked_events: number;
   /** The first hundred. */

@@ -2,50 +2,122 @@
 import { type EventBody, GENESIS_HASH, proofFaults } from '../evidence/event.ts';
 import { sha256 } from '../evidence/hash.ts';
 import type { PublicKey } from '../evidence/keys.ts';
+import type { Succession } from '../evidence/succession.ts';
 import { noSuchDecision } from './chain.ts';
-import type { Integrity, IntegrityFault } from './core.ts';
-import type { Store, StoredEvent } from './store.ts';
+import { standingOf } from './checkpoints.ts';
+import type { Integrity, IntegrityFault, VerifyOptions } from './core.ts';
+import { storedSuccession } from './keys.ts';
+import { POLICY_CHANGE } from './policies.ts';
+import { eventsAfter, type Store, type StoredEvent, type StoredPolicy } from './store.ts';
 
-const PAGE = 1000;
 const MOST_FAULTS = 100;
-const COMPLETENESS = 'Completeness: without a checkpoint, events removed from the end of the ledger do not show.';
 
-export async function verifyLedger(store: Store, key: PublicKey | undefined): Promise<Integrity> {
-  const failures: IntegrityFault[] = [];
-  let checked = 0;
+interface Findings {
+  checked_events: number;
+  failures: IntegrityFault[];
+}
+
+export async function verifyStore(
+  store: Store,
+  decisionId: string | undefined,
+  options: VerifyOptions,
+): Promise<Integrity> {
+  const succession = await store.read((reader) => storedSuccession(reader, store.workspace));
+  const { checked_events, failures } = await (decisionId === undefined
+    ? checkLedger(store, succession, options.onProgress)
+    : checkDecision(store, decisionId, succession));
+  const trust = succession && options.trusted ? succession.confirmedBy(options.trusted) : undefined;
+  if (trust === 'stranger') failures.unshift({ seq: null, decision_id: null, reasons: ['trusted_key_mismatch'] });
+  const checkpoints = await Promise.all((options.checkpoints ?? []).map((note) => standingOf(store, note, succession)));
+
+  const intact = failures.length === 0 && checkpoints.every(({ holds }) => holds);
+  const confirmed = trust === 'confirmed' || checked_events === 0;
+  const covered = Math.max(-1, ...checkpoints.map((standing) => (standing.holds ? standing.checkpoint.count : -1)));
+  return {
+    valid: intact && confirmed,
+    intact,
+    signer: confirmed ? 'confirmed' : 'unconfirmed',
+    scope: decisionId === undefined ? 'ledger' : 'decision',
+    checked_events,
+    failures: failures.slice(0, MOST_FAULTS),
+    checkpoints,
+    key_id: succession?.current.id ?? null,
+    not_checked: [
+      ...(confirmed || trust === 'stranger' ? [] : [signerLimit(trust, options.trusted)]),
+      ...(decisionId
+        ? ['The rest of the ledger: a later event of this decision that was removed shows only in a full check.']
+        : []),
+      ...(covered < 0
+        ? ['Completeness: without a checkpoint, events removed from the end of the ledger do not show.']
+        : []),
+      ...(covered >= 0 && !decisionId ? [`Completeness after event ${covered}, where the last checkpoint ends.`] : []),
+    ],
+  };
+}
+
+function signerLimit(trust: 'lost' | undefined, trusted: PublicKey | undefined): string {
+  return trust === 'lost'
+    ? `The signer: ${trusted?.id} signed part of this ledger, but a later key replaced a lost one. Confirm the new key with its owner.`
+    : 'The signer: there is no trusted key to compare with.';
+}
+
+/** One page is read while the one before has its signatures checked, on all cores. */
+async function checkLedger(
+  store: Store,
+  succession: Succession | undefined,
+  onProgress: VerifyOptions['onProgress'],
+): Promise<Findings> {
+  const findings: Findings = { checked_events: 0, failures: [] };
+  const applied = await store.read((reader) => reader.appliedPolicies());
+  const lastSeq = (await store.read((reader) => reader.last()))?.seq ?? 0;
+  const policyChanges: StoredEvent[] = [];
   let previous: StoredEvent | undefined;
-  for (;;) {
-    const page = await store.read((reader) => reader.after(previous?.seq ?? Number.MIN_SAFE_INTEGER, PAGE));
-    for (const event of page) {
-      if (failures.length < MOST_FAULTS) failures.push(...faultsOf(event, previous, key));
-      previous = event;
-    }
-    checked += page.length;
-    if (page.length < PAGE) break;
+  let pending: Promise<IntegrityFault[][]> = Promise.resolve([]);
+  const settle = async (): Promise<void> => {
+    const faults = (await pending).flat();
+    if (findings.failures.length < MOST_FAULTS) findings.failures.push(...faults);
+  };
+  for await (const page of eventsAfter(store)) {
+    const checks = page.map((event, index) => faultsOf(event, page[index - 1] ?? previous, succession));
+    policyChanges.push(...page.filter(({ body }) => body.includes(`"decision_type":"${POLICY_CHANGE}"`)));
+    previous = page.at(-1);
+    await settle();
+    pending = Promise.all(checks);
+    findings.checked_events += page.length;
+    onProgress?.(findings.checked_events, lastSeq);
   }
-  failures.push(...(await policyFaults(store)));
-  return integrity('ledger', checked, failures, key, [COMPLETENESS]);
+  await settle();
+  // A policy that was applied during the check is in neither list, or in both.
+  const stored =
+    policyChanges.length > applied.length ? await store.read((reader) => reader.appliedPolicies()) : applied;
+  findings.failures.push(
+    ...policyFaults(stored.toReversed().slice(0, Math.max(applied.length, policyChanges.length)), policyChanges),
+  );
+  return findings;
 }
 
 /** Checks each of the decision's events and the one after it, so its cost does not grow with the ledger. */
-export function verifyDecision(store: Store, decisionId: string, key: PublicKey | undefined): Promise<Integrity> {
-  return store.read(async (reader) => {
-    const own = await reader.eventsOf(decisionId);
-    if (own.length === 0) throw noSuchDecision();
-    const events = new Map<number, StoredEvent>();
-    for (const event of own) {
-      for (const member of [event, ...(await reader.after(event.seq, 1))]) events.set(member.seq, member);
+async function checkDecision(store: Store, decisionId: string, succession: Succession | undefined): Promise<Findings> {
+  const links = await store.read(async (reader) => {
+    const events = new Map<number, [StoredEvent, StoredEvent | undefined]>();
+    for (const own of await reader.eventsOf(decisionId)) {
+      for (const event of [own, ...(await reader.after(own.seq, 1))])
+        events.set(event.seq, [event, await reader.last(event.seq)]);
     }
-    const failures: IntegrityFault[] = [];
-    for (const event of events.values()) failures.push(...faultsOf(event, await reader.last(event.seq), key));
-    const rest = 'The rest of the ledger: a later event of this decision that was removed shows only in a full check.';
-    return integrity('decision', events.size, failures, key, [rest, COMPLETENESS]);
+    return [...events.values()];
   });
+  if (links.length === 0) throw noSuchDecision();
+  const faults = await Promise.all(links.map(([event, previous]) => faultsOf(event, previous, succession)));
+  return { checked_events: links.length, failures: faults.flat() };
 }
 
-function faultsOf(event: StoredEvent, previous: StoredEvent | undefined, key: PublicKey | undefined): IntegrityFault[] {
-  const trusted = key?.id === event.proof.key_id ? key : undefined;
-  const reasons: IntegrityFault['reasons'] = proofFaults(event, previous?.proof.chain_hash ?? GENESIS_HASH, trusted);
+async function faultsOf(
+  event: StoredEvent,
+  previous: StoredEvent | undefined,
+  succession: Succession | undefined,
+): Promise<IntegrityFault[]> {
+  const key = succession?.keyFor(event.proof, previous?.proof);
+  const reasons: IntegrityFault['reasons'] = await proofFaults(event, previous?.proof.chain_hash ?? GENESIS_HASH, key);
   const body = bodyOf(event);
   if (body?.decision_id !== event.decision_id || body?.event_type !== event.event_type) reasons.push('index_mismatch');
   return reasons.length > 0 ? [{ seq: event.seq, decision_id: event.decision_id, reasons }] : [];
@@ -59,29 +131,20 @@ function bodyOf(event: StoredEvent | undefined): Partial<EventBody> | undefined 
   }
 }
 
-/** A stored policy must be the one that its signed event names. */
-function policyFaults(store: Store): Promise<IntegrityFault[]> {
-  return store.read(async (reader) => {
-    const failures: IntegrityFault[] = [];
-    for (const { policy, policy_id, version, decision_id } of await reader.appliedPolicies()) {
-      const [event] = await reader.eventsOf(decision_id ?? '');
-      const signed = bodyOf(event)?.payload?.proposed_action as
-        | { policy_id?: string; version?: string; rule?: { sha256?: string } }
-        | undefined;
-      if (signed?.policy_id === policy_id && signed.version === version && signed.rule?.sha256 === sha256(policy))
-        continue;
-      failures.push({ seq: event?.seq ?? null, decision_id, reasons: ['policy_mismatch'] });
-    }
-    return failures;
-  });
-}
-
-function integrity(
-  scope: Integrity['scope'],
-  checked_events: number,
-  failures: IntegrityFault[],
-  key: PublicKey | undefined,
-  not_checked: string[],
-): Integrity {
-  return { valid: failures.length === 0, scope, checked_events, failures, key_id: key?.id ?? null, not_checked };
+/** The stored policies must be those that the signed events name, in their order. */
+function policyFaults(stored: readonly StoredPolicy[], changes: readonly StoredEvent[]): IntegrityFault[] {
+  return Array.from({ length: Math.max(stored.length, changes.length) }, (_, index): IntegrityFault[] => {
+    const [row, event] = [stored[index], changes[index]];
+    const signed = bodyOf(event)?.payload?.proposed_action as
+      | { policy_id?: string; version?: string; rule?: { sha256?: string } }
+      | undefined;
+    const same =
+      row &&
+      signed?.policy_id === row.policy_id &&
+      signed.version === row.version &&
+      signed.rule?.sha256 === sha256(row.policy);
+    return same
+      ? []
+      : [{ seq: event?.seq ?? null, decision_id: event?.decision_id ?? null, reasons: ['policy_mismatch'] }];
+  }).flat();
 }

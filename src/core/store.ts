@@ -16,6 +16,13 @@ export interface StoredPolicy {
   decision_id: string | null;
 }
 
+export interface StoredKey {
+  /** Raw, in base64. Kept so that the history can be checked even if the key file is lost. */
+  public_key: string;
+  /** Canonical JSON of the handover to it. Null for a chain's first key. */
+  handover: string | null;
+}
+
 export type Cursor = { before: number } | { after: number };
 
 export interface Reader {
@@ -23,12 +30,18 @@ export interface Reader {
   last(before?: number): Promise<StoredEvent | undefined>;
   /** In order, from after `seq`. */
   after(seq: number, limit: number): Promise<StoredEvent[]>;
+  /** Counting from 1. Its cost grows with `position`. */
+  nth(position: number): Promise<StoredEvent | undefined>;
   eventsOf(decisionId: string): Promise<StoredEvent[]>;
   withKey(idempotencyKey: string): Promise<StoredEvent | undefined>;
   /** The `decision_created` events whose body holds each fragment, going back or on from a `seq`. */
   openings(from: Cursor, fragments: readonly string[], limit: number): Promise<StoredEvent[]>;
   /** The versions that an operator applied, newest first. */
   appliedPolicies(policyId?: string): Promise<StoredPolicy[]>;
+  /** Any version that has judged a call. */
+  policyVersion(policyId: string, version: string): Promise<StoredPolicy | undefined>;
+  /** Oldest first. */
+  keys(): Promise<StoredKey[]>;
 }
 
 export interface Writer extends Reader {
@@ -36,6 +49,7 @@ export interface Writer extends Reader {
   append(event: Omit<StoredEvent, 'seq'>, idempotencyKey?: string): Promise<number>;
   /** Does nothing if that version is there. */
   keepPolicy(policy: StoredPolicy): Promise<void>;
+  keepKey(key: StoredKey): Promise<void>;
 }
 
 /** One workspace's chain. `work` may be run again after a conflict, so it must have no other effects. */
@@ -45,4 +59,16 @@ export interface Store {
   read<Result>(work: (reader: Reader) => Promise<Result>): Promise<Result>;
   /** Takes the write lock first, and resolves once all of `work` is durable. If `work` throws, nothing is written. */
   write<Result>(work: (writer: Writer) => Promise<Result>): Promise<Result>;
+}
+
+const PAGE = 500;
+
+/** The chain from after `seq`, or all of it, a page at a time. No lock is held between pages. */
+export async function* eventsAfter(store: Store, seq: number = Number.MIN_SAFE_INTEGER): AsyncGenerator<StoredEvent[]> {
+  for (let cursor: number | undefined = seq; cursor !== undefined; ) {
+    const after: number = cursor;
+    const page = await store.read((reader) => reader.after(after, PAGE));
+    if (page.length > 0) yield page;
+    cursor = page[PAGE - 1]?.seq;
+  }
 }

@@ -92,15 +92,11 @@ export function seal(event: EventBody, previousChainHash: string, key: SigningKe
 
 const HASH = /^[0-9a-f]{64}$/;
 
-/**
- * What is wrong with one link of a chain. `key` is the caller's trusted key for `proof.key_id`, if it has one.
- * A witness has no body, and the first link of an excerpt has no known predecessor.
- */
-export function proofFaults(
-  { body, proof }: { body?: string; proof: Proof },
-  previousChainHash: string | undefined,
-  key: PublicKey | undefined,
-): ProofFault[] {
+/** An event, or a witness, which has no body. */
+type Link = { body?: string; proof: Proof };
+
+/** What is wrong with one link's hashes. The first link of an excerpt has no known predecessor. */
+export function linkFaults({ body, proof }: Link, previousChainHash: string | undefined): ProofFault[] {
   const faults: ProofFault[] = [];
   if (body === undefined ? !HASH.test(proof.content_hash) : sha256(body) !== proof.content_hash) {
     faults.push('content_hash_mismatch');
@@ -108,14 +104,22 @@ export function proofFaults(
   const linked = previousChainHash === undefined || previousChainHash === proof.previous_chain_hash;
   if (!linked || !HASH.test(proof.previous_chain_hash)) faults.push('previous_chain_hash_mismatch');
   if (chainHash(proof.previous_chain_hash, proof.content_hash) !== proof.chain_hash) faults.push('chain_hash_mismatch');
-  if (!key) faults.push('signing_key_not_loaded');
-  else if (
-    proof.signature_algorithm !== SIGNATURE_ALGORITHM ||
-    !key.verifies(Buffer.from(proof.chain_hash, 'hex'), proof.signature)
-  ) {
-    faults.push('signature_invalid');
-  }
   return faults;
+}
+
+/** The same, and its signature under `key`: the one that is due at this place, if the link names it. */
+export async function proofFaults(
+  link: Link,
+  previousChainHash: string | undefined,
+  key: PublicKey | undefined,
+): Promise<ProofFault[]> {
+  const faults = linkFaults(link, previousChainHash);
+  if (!key) return [...faults, 'signing_key_not_loaded'];
+  const { chain_hash, signature, signature_algorithm } = link.proof;
+  const signed =
+    signature_algorithm === SIGNATURE_ALGORITHM &&
+    (await key.verifiesInPool(Buffer.from(chain_hash, 'hex'), signature));
+  return signed ? faults : [...faults, 'signature_invalid'];
 }
 
 /** The protocol's spelling of a time: microseconds and a numeric offset. */

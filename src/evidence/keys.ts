@@ -19,15 +19,35 @@ export class PublicKey {
     return new PublicKey(createPublicKey(pem));
   }
 
+  static fromBase64(raw: string): PublicKey {
+    const x = Buffer.from(raw, 'base64').toString('base64url');
+    return new PublicKey(createPublicKey({ format: 'jwk', key: { kty: 'OKP', crv: 'Ed25519', x } }));
+  }
+
+  get base64(): string {
+    return this.raw.toString('base64');
+  }
+
   get pem(): string {
     return this.#key.export({ format: 'pem', type: 'spki' }).toString();
   }
 
-  /** Accepts only standard padded base64, so that a signature has one spelling. */
   verifies(message: Uint8Array, signature: string): boolean {
-    const bytes = Buffer.from(signature, 'base64');
-    return bytes.toString('base64') === signature && verify(null, message, this.#key, bytes);
+    return verify(null, message, this.#key, signatureBytes(signature));
   }
+
+  /** On Node's thread pool, so that many checks at once use every core. */
+  verifiesInPool(message: Uint8Array, signature: string): Promise<boolean> {
+    return new Promise((resolve) => {
+      verify(null, message, this.#key, signatureBytes(signature), (error, valid) => resolve(!error && valid));
+    });
+  }
+}
+
+/** Empty unless it is standard padded base64, so that a signature has one spelling. */
+function signatureBytes(signature: string): Buffer {
+  const bytes = Buffer.from(signature, 'base64');
+  return bytes.toString('base64') === signature ? bytes : Buffer.alloc(0);
 }
 
 export class SigningKey {

@@ -1,6 +1,6 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { asFailure, Failure } from '../base/failure.ts';
-import { createOnce, readIfPresent } from '../base/files.ts';
+import { createOnce, readIfPresent, replaceFile } from '../base/files.ts';
 import { isRecord } from '../base/text.ts';
 import { type Activation, activate } from '../config/activation.ts';
 import type { StatePaths } from '../config/paths.ts';
@@ -89,6 +89,17 @@ export class Local {
         this.spool.setAside(name); // One malformed entry must not stop every later call.
       }
     }
+  }
+
+  keptCheckpoint(): string | undefined {
+    return readIfPresent(this.paths.checkpoint)?.toString();
+  }
+
+  /** Signs a checkpoint that extends the kept one, and keeps it in its place. */
+  async renewCheckpoint(): Promise<string> {
+    const note = await this.core.checkpoint(this.keptCheckpoint());
+    replaceFile(this.paths.checkpoint, note);
+    return note;
   }
 
   close(): void {

@@ -1,5 +1,6 @@
 /** SessionStart and SessionEnd. */
 import { asFailure } from '../base/failure.ts';
+import { isFile } from '../base/files.ts';
 import { visible } from '../base/text.ts';
 import { IMPORT_BUDGET_MS } from './call.ts';
 import { type Hook, noticeFolder } from './hook.ts';
@@ -32,7 +33,11 @@ export async function endSession(hook: Hook): Promise<Outcome> {
       forgetNotices(noticeFolder(hook.event, hook.local), [label(input, 'session_id') ?? '']);
       await hook.local.importSpool(IMPORT_BUDGET_MS / 2);
       const transcript = label(input, 'transcript_path', 32_768);
-      if (transcript) await settleRefusals(hook.local, transcript);
+      // The checkpoint comes first, since a long transcript may use up the time, and again if that added events.
+      const recorded = isFile(hook.local.paths.ledger);
+      if (recorded) await hook.local.renewCheckpoint().catch(() => {});
+      if (recorded && transcript && (await settleRefusals(hook.local, transcript)) > 0)
+        await hook.local.renewCheckpoint();
     })
     .catch(() => {});
   return SILENT;

@@ -139,7 +139,7 @@ test('a lost or swapped key is never replaced in silence', async () => {
   await assert.rejects(new Ledger(home).call(), { code: 'key_unavailable', message: /is missing/ });
   writeFileSync(signingKey, SigningKey.generatePem());
   await assert.rejects(new Ledger(home).call(), { code: 'key_unavailable', message: /which signed the ledger/ });
-  assert.deepEqual((await new Ledger(home).core.verify()).failures[0].reasons, ['signing_key_not_loaded']);
+  assert.deepEqual((await new Ledger(home).core.verify()).failures[0].reasons, ['trusted_key_mismatch']);
 });
 
 test('a ledger from a newer release is refused and not touched', async () => {

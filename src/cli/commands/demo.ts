@@ -10,7 +10,7 @@ import type { Summary } from '../../evidence/summary.ts';
 import { Local } from '../../gate/local.ts';
 import { print, table } from '../output.ts';
 import { Rehearsal } from '../rehearsal.ts';
-import { describeIntegrity } from './verify.ts';
+import { describeIntegrity } from '../verify-ledger.ts';
 
 const DONE = { tool_response: { stdout: '' } };
 const COMMANDS: [string, Parameters<Rehearsal['call']>[2]][] = [

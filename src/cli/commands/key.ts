@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { local } from '../context.ts';
+import { local, osUser, requirePerson } from '../context.ts';
 import { type Reporting, report } from '../output.ts';
 
 export function addKeyCommands(program: Command): void {
@@ -11,5 +11,23 @@ export function addKeyCommands(program: Command): void {
     .action(async (options: Reporting) => {
       const { id, pem } = await local.core.publicKey();
       report(options, { key_id: id, pem }, () => pem.trimEnd());
+    });
+  key
+    .command('rotate')
+    .description('sign the chain over to a new key, and destroy the old one')
+    .option('--lost', 'the old key is gone: keep the history, and record the break')
+    .option('--json', 'print JSON')
+    .action(async (options: Reporting & { lost?: boolean }) => {
+      requirePerson('rotate the key');
+      const lost = options.lost ?? false;
+      const { from, to } = await local.core.rotateKey(osUser(), lost);
+      const advice = lost
+        ? `The history is kept. A pin of ${from.id} confirms nothing from here on, so give verifiers the new key: \`loopgrid key show\`.`
+        : 'Everything earlier still verifies, and so does a pin of an earlier key.';
+      report(
+        options,
+        { from: from.id, to: to.id, lost },
+        () => `The chain passed from ${from.id} to ${to.id}. ${advice}`,
+      );
     });
 }

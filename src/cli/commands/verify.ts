@@ -1,35 +1,38 @@
 import type { Command } from 'commander';
-import { asFailure } from '../../base/failure.ts';
-import type { Integrity } from '../../core/core.ts';
-import { local } from '../context.ts';
-import { counted, type Reporting, report } from '../output.ts';
+import { errorMessage, Failure } from '../../base/failure.ts';
+import { PublicKey } from '../../evidence/keys.ts';
+import { readCheckpointFile } from '../checkpoint-file.ts';
+import { readText } from '../files.ts';
+import type { Reporting } from '../output.ts';
+import { verifyLedger } from '../verify-ledger.ts';
+
+interface VerifyOptions extends Reporting {
+  key?: string;
+  checkpoint?: string;
+}
 
 export function addVerifyCommand(program: Command): void {
   program
     .command('verify')
-    .description('check every hash, link and signature in the ledger')
+    .description('check the ledger; exits 0 verified, 2 altered, 3 intact but the signer is unconfirmed')
+    .option('--key <pem>', 'the public key to trust; default: this machine’s')
+    .option('--checkpoint <file>', 'a checkpoint that it must bear out')
     .option('--json', 'print JSON')
-    .action(async (options: Reporting) => {
-      try {
-        const integrity = await local.core.verify();
-        report(options, integrity, () => describeIntegrity(integrity));
-        process.exitCode = integrity.valid ? 0 : 2;
-      } catch (error) {
-        const { code, message } = asFailure(error);
-        if (code !== 'ledger_corrupt') throw error;
-        report(options, { valid: false, error: message }, () => `INVALID: ${message}`);
-        process.exitCode = 2;
-      }
+    .action(async (options: VerifyOptions) => {
+      const trusted = options.key === undefined ? undefined : readKey(options.key);
+      const checkpoint = options.checkpoint === undefined ? undefined : readCheckpointFile(options.checkpoint);
+      process.exitCode = await verifyLedger(trusted, checkpoint, options);
     });
 }
 
-export function describeIntegrity({ valid, checked_events, failures, key_id, not_checked }: Integrity): string {
-  const events = counted(checked_events, 'event');
-  return [
-    valid
-      ? `VERIFIED: ${events}${key_id ? `, signed by ${key_id}` : ''}.`
-      : `INVALID: the ledger of ${events} was altered.`,
-    ...failures.map(({ seq, decision_id, reasons }) => `  event ${seq} of ${decision_id}: ${reasons.join(', ')}`),
-    ...(valid ? not_checked.map((limit) => `Not checked. ${limit}`) : []),
-  ].join('\n');
+function readKey(file: string): PublicKey {
+  const pem = readText(file, 65_536).replace(/^\s+|[ \t\r]+$/gm, '');
+  try {
+    return PublicKey.fromPem(pem);
+  } catch (error) {
+    throw new Failure(
+      'bad_input',
+      `${file} is not an Ed25519 public key in PEM (${errorMessage(error)}). \`loopgrid key show\` prints one.`,
+    );
+  }
 }

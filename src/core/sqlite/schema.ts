@@ -28,6 +28,8 @@ export const MIGRATIONS: readonly string[] = [
      UNIQUE (workspace_id, policy_id, version)
    ) STRICT;
 
+   CREATE TABLE keys (id INTEGER PRIMARY KEY, workspace_id TEXT NOT NULL, public_key TEXT NOT NULL, handover TEXT) STRICT;
+
    -- The gate's own records. They are not evidence and never leave the machine.
    CREATE TABLE calls (
      session_sha256 TEXT NOT NULL,

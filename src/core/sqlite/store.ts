@@ -1,6 +1,6 @@
 import type { Proof } from '../../evidence/event.ts';
 import { SIGNATURE_ALGORITHM } from '../../evidence/keys.ts';
-import type { Store, StoredEvent, StoredPolicy, Writer } from '../store.ts';
+import type { Store, StoredEvent, StoredKey, StoredPolicy, Writer } from '../store.ts';
 import type { Database, Statements } from './database.ts';
 
 type Row = Omit<StoredEvent, 'proof'> & Omit<Proof, 'signature_algorithm'>;
@@ -25,6 +25,7 @@ function session(sql: Statements, workspace: string): Writer {
     last: async (before = Number.MAX_SAFE_INTEGER) =>
       events('events_by_workspace', 'seq < ? ORDER BY seq DESC LIMIT 1', before)[0],
     after: async (seq, limit) => events('events_by_workspace', 'seq > ? ORDER BY seq LIMIT ?', seq, limit),
+    nth: async (position) => events('events_by_workspace', 'TRUE ORDER BY seq LIMIT 1 OFFSET ?', position - 1)[0],
     eventsOf: async (decisionId) => events('events_by_decision', 'decision_id = ? ORDER BY seq', decisionId),
     withKey: async (key) => events('events_by_key', 'idempotency_key = ?', key)[0],
     openings: async (from, fragments, limit) =>
@@ -41,6 +42,19 @@ function session(sql: Statements, workspace: string): Writer {
         `SELECT policy_id, version, policy, decision_id FROM policies
          WHERE workspace_id = ? AND policy_id = coalesce(?, policy_id) AND decision_id IS NOT NULL ORDER BY id DESC`,
       ).all(workspace, policyId ?? null) as StoredPolicy[],
+    policyVersion: async (policyId, version) =>
+      sql(
+        'SELECT policy_id, version, policy, decision_id FROM policies WHERE workspace_id = ? AND policy_id = ? AND version = ?',
+      ).get(workspace, policyId, version) as StoredPolicy | undefined,
+    keys: async () =>
+      sql('SELECT public_key, handover FROM keys WHERE workspace_id = ? ORDER BY id').all(workspace) as StoredKey[],
+    keepKey: async ({ public_key, handover }) => {
+      sql('INSERT INTO keys (workspace_id, public_key, handover) VALUES (?, ?, ?)').run(
+        workspace,
+        public_key,
+        handover,
+      );
+    },
     append: async ({ decision_id, event_type, body, proof }, key) => {
       const { lastInsertRowid } = sql(
         `INSERT INTO events (workspace_id, idempotency_key, ${COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,

@@ -1,0 +1,68 @@
+import { Failure } from '../base/failure.ts';
+import { type Checkpoint, openCheckpoint, originOf, signCheckpoint } from '../evidence/checkpoint.ts';
+import { GENESIS_HASH, linkFaults } from '../evidence/event.ts';
+import type { SigningKey } from '../evidence/keys.ts';
+import { Succession } from '../evidence/succession.ts';
+import { storedSuccession } from './keys.ts';
+import { eventsAfter, type Store, type StoredEvent } from './store.ts';
+
+export type CheckpointStanding =
+  /** `seq` is that of the last event that it covers. */
+  | { holds: true; checkpoint: Checkpoint; seq: number }
+  | { holds: false; checkpoint: Checkpoint | null; problem: string };
+
+/** Whether the chain still has the checkpoint's event at the checkpoint's place. */
+export async function standingOf(
+  store: Store,
+  note: string,
+  succession: Succession | undefined,
+): Promise<CheckpointStanding> {
+  const checkpoint = openCheckpoint(note, succession?.keys ?? []);
+  if (checkpoint === 'malformed')
+    return { holds: false, checkpoint: null, problem: 'it is damaged, or is no checkpoint' };
+  if (checkpoint === 'unsigned' || !succession || checkpoint.origin !== originOf(store.workspace, succession)) {
+    return {
+      holds: false,
+      checkpoint: null,
+      problem: 'no key of this ledger signed it, so it was altered or the ledger was replaced',
+    };
+  }
+  if (checkpoint.count === 0) return { holds: true, checkpoint, seq: 0 };
+  const event = await store.read((reader) => reader.nth(checkpoint.count));
+  if (event?.proof.chain_hash === checkpoint.chain_hash) return { holds: true, checkpoint, seq: event.seq };
+  const problem = event
+    ? `event ${checkpoint.count} is not the one that it covers`
+    : `the ledger has fewer than its ${checkpoint.count} events`;
+  return { holds: false, checkpoint, problem };
+}
+
+/**
+ * A new checkpoint must never cover up a shortened or rewritten ledger, so the chain is followed from the last one.
+ * Hashes and the last signature are enough for that: it commits to all before it.
+ */
+export async function nextCheckpoint(store: Store, previous: string | undefined, key: SigningKey): Promise<string> {
+  const refused = (problem: string): Failure =>
+    new Failure('checkpoint_contradicted', `No checkpoint was signed: ${problem}.`);
+  const succession =
+    (await store.read((reader) => storedSuccession(reader, store.workspace))) ??
+    new Succession(store.workspace, [], key.publicKey);
+  const standing = previous === undefined ? undefined : await standingOf(store, previous, succession);
+  if (standing && !standing.holds) throw refused(`the ledger contradicts the last one, as ${standing.problem}`);
+
+  let { count, chain_hash } = standing?.checkpoint ?? { count: 0, chain_hash: GENESIS_HASH };
+  let last: StoredEvent | undefined;
+  for await (const page of eventsAfter(store, standing?.seq || undefined)) {
+    for (last of page) {
+      if (linkFaults(last, chain_hash).length > 0) throw refused(`event ${last.seq} was altered or is out of place`);
+      chain_hash = last.proof.chain_hash;
+      count++;
+    }
+  }
+  if (last && !key.publicKey.verifies(Buffer.from(chain_hash, 'hex'), last.proof.signature)) {
+    throw refused('this key did not sign the last event');
+  }
+  return signCheckpoint(
+    { origin: originOf(store.workspace, succession), count, chain_hash, time: new Date().toISOString() },
+    key,
+  );
+}

@@ -1,0 +1,43 @@
+/** Which keys have signed this chain, and the passing from one to the next. */
+import { errorMessage, Failure } from '../base/failure.ts';
+import { canonical } from '../evidence/canonical.ts';
+import { PublicKey, type SigningKey } from '../evidence/keys.ts';
+import { handOver, Succession } from '../evidence/succession.ts';
+import { Chain } from './chain.ts';
+import type { Reader, StoredEvent, Writer } from './store.ts';
+
+/** As the store tells it, so not yet trusted. Undefined if nothing was ever signed. */
+export async function storedSuccession(store: Reader, workspace: string): Promise<Succession | undefined> {
+  const keys = await store.keys();
+  const line = keys.slice(keys.findLastIndex(({ handover }) => handover === null));
+  const last = line.at(-1);
+  try {
+    const handovers = line.slice(1).map(({ handover }) => JSON.parse(handover ?? ''));
+    return last && new Succession(workspace, handovers, PublicKey.fromBase64(last.public_key));
+  } catch (error) {
+    throw new Failure(
+      'ledger_corrupt',
+      `The ledger's record of its keys was altered: ${errorMessage(error)}. Restore a backup.`,
+      error,
+    );
+  }
+}
+
+/** The handover is the first event that the new key signs. `old` is only a public key if it was lost. */
+export async function appendHandover(
+  store: Writer,
+  workspace: string,
+  head: StoredEvent,
+  { old, next }: { old: SigningKey | PublicKey; next: SigningKey },
+  operator: string,
+): Promise<void> {
+  const handover = handOver(workspace, head.proof.chain_hash, old, next);
+  await store.keepKey({ public_key: handover.to, handover: canonical(handover) });
+  await new Chain(store, workspace, head, next).open({
+    source: 'operator',
+    decision_type: handover.from_signature ? 'loopgrid_key_rotation' : 'loopgrid_key_recovery',
+    agent: { id: operator },
+    proposed_action: handover,
+    metadata: {},
+  });
+}

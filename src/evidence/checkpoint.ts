@@ -1,0 +1,56 @@
+/** A checkpoint: a C2SP signed note (c2sp.org/signed-note) that says how long a chain was, and how it ended. */
+import { sha256 } from './hash.ts';
+import type { PublicKey, SigningKey } from './keys.ts';
+import type { Succession } from './succession.ts';
+
+export interface Checkpoint {
+  /** Names the chain, and is the signer's name in the note. */
+  origin: string;
+  count: number;
+  chain_hash: string;
+  /** By the signer's own clock. */
+  time: string;
+}
+
+const NOTE_TEXT = /^(\S+)\n(0|[1-9]\d{0,14})\n([A-Za-z0-9+/]{43}=)\ntime (\S+)\n$/;
+const ED25519_SIGNATURE_TYPE = 0x01;
+
+/** A chain is named after its first key, which no rotation changes. */
+export function originOf(workspace: string, { keys, current }: Succession): string {
+  return `loopgrid/${encodeURIComponent(workspace)}/${(keys[0] ?? current).id.replace('ed25519:', '')}`;
+}
+
+function keyHint(name: string, key: PublicKey): Buffer {
+  const hash = sha256(Buffer.concat([Buffer.from(`${name}\n`), Buffer.of(ED25519_SIGNATURE_TYPE), key.raw]));
+  return Buffer.from(hash.slice(0, 8), 'hex');
+}
+
+export function signCheckpoint({ origin, count, chain_hash, time }: Checkpoint, key: SigningKey): string {
+  const text = `${origin}\n${count}\n${Buffer.from(chain_hash, 'hex').toString('base64')}\ntime ${time}\n`;
+  const signature = Buffer.concat([keyHint(origin, key.publicKey), Buffer.from(key.sign(Buffer.from(text)), 'base64')]);
+  return `${text}\n\u2014 ${origin} ${signature.toString('base64')}\n`;
+}
+
+/** The note as it was signed, after mail or an editor has changed its line ends or the space around it. */
+export function tidyNote(note: string): string {
+  return `${note.trim().replace(/[ \t\r]*\n/g, '\n')}\n`;
+}
+
+/** It is `unsigned` unless one of `keys` signed it. Signatures by others, such as witnesses, are passed over. */
+export function openCheckpoint(note: string, keys: readonly PublicKey[]): Checkpoint | 'malformed' | 'unsigned' {
+  const [body, signatures = ''] = note.length < 65_536 ? tidyNote(note).split('\n\n') : [];
+  const text = `${body}\n`;
+  const [, origin, count, hash = '', time = ''] = NOTE_TEXT.exec(text) ?? [];
+  if (!origin) return 'malformed';
+  const signed = signatures.split('\n').some((line) => {
+    const [dash, name, encoded = ''] = line.split(' ');
+    const bytes = Buffer.from(encoded, 'base64');
+    const by = (key: PublicKey): boolean =>
+      keyHint(origin, key).equals(bytes.subarray(0, 4)) &&
+      key.verifies(Buffer.from(text), bytes.subarray(4).toString('base64'));
+    return dash === '\u2014' && name === origin && keys.some(by);
+  });
+  return signed
+    ? { origin, count: Number(count), chain_hash: Buffer.from(hash, 'base64').toString('hex'), time }
+    : 'unsigned';
+}

@@ -1,0 +1,77 @@
+/** The keys that have signed a chain, each linked to the next by a signed handover. */
+import { canonical } from './canonical.ts';
+import type { Proof } from './event.ts';
+import { PublicKey, SigningKey } from './keys.ts';
+
+export type Handover = {
+  workspace_id: string;
+  /** The last chain hash that `from` signs. */
+  chain_hash: string;
+  /** Raw public keys in base64. */
+  from: string;
+  to: string;
+  /** Null if the old key was lost: a pin of it then confirms nothing later. */
+  from_signature: string | null;
+  to_signature: string;
+};
+
+function statementOf({ workspace_id, chain_hash, from, to }: Omit<Handover, `${string}_signature`>): Buffer {
+  return Buffer.from(canonical({ schema: 'loopgrid-claude-code/key-handover/1', workspace_id, chain_hash, from, to }));
+}
+
+export function handOver(
+  workspace_id: string,
+  chain_hash: string,
+  old: SigningKey | PublicKey,
+  next: SigningKey,
+): Handover {
+  const held = old instanceof SigningKey;
+  const terms = { workspace_id, chain_hash, from: (held ? old.publicKey : old).base64, to: next.publicKey.base64 };
+  const statement = statementOf(terms);
+  return { ...terms, from_signature: held ? old.sign(statement) : null, to_signature: next.sign(statement) };
+}
+
+/** Consistent in itself, which proves nothing until `confirmedBy` ties it to a key that the caller trusts. */
+export class Succession {
+  /** Oldest first; the last is `current`. */
+  readonly keys: readonly PublicKey[];
+  readonly current: PublicKey;
+  readonly handovers: readonly Handover[];
+
+  /** Throws a `TypeError` unless the handovers are validly signed, for this workspace, and lead to `current`. */
+  constructor(workspace: string, handovers: readonly Handover[], current: PublicKey) {
+    this.keys = [...handovers.map(({ from }) => PublicKey.fromBase64(from)), current];
+    this.current = current;
+    this.handovers = handovers;
+    for (const [index, handover] of handovers.entries()) {
+      const [from, to] = this.keys.slice(index) as [PublicKey, PublicKey];
+      const statement = statementOf(handover);
+      const signed =
+        to.verifies(statement, handover.to_signature) &&
+        (handover.from_signature === null || from.verifies(statement, handover.from_signature));
+      if (!signed || handover.to !== to.base64 || handover.workspace_id !== workspace) {
+        throw new TypeError(`the handover from ${from.id} is not valid`);
+      }
+    }
+  }
+
+  /**
+   * The key that may have signed this link, if its `key_id` is one. A key signs from its handover to the next, so a
+   * retired key that leaks cannot continue the chain. `previous` is absent at the start of an excerpt.
+   */
+  keyFor(proof: Proof, previous: Proof | undefined): PublicKey | undefined {
+    const handover = this.handovers.findIndex(({ chain_hash }) => chain_hash === proof.previous_chain_hash);
+    const due = handover >= 0 ? this.keys[handover + 1]?.id : (previous ?? proof).key_id;
+    return due === proof.key_id ? this.keys.find(({ id }) => id === due) : undefined;
+  }
+
+  /**
+   * A key vouches for all before it, whose chain it signed on to, and for those after it as far as each was signed
+   * over. `lost` means that it is in the line but a later key was taken up without a handover.
+   */
+  confirmedBy(trusted: PublicKey): 'confirmed' | 'lost' | 'stranger' {
+    const index = this.keys.findIndex(({ raw }) => raw.equals(trusted.raw));
+    if (index < 0) return 'stranger';
+    return this.handovers.slice(index).every(({ from_signature }) => from_signature !== null) ? 'confirmed' : 'lost';
+  }
+}

@@ -1,15 +1,45 @@
 import type { Family, Program } from '../command.ts';
 import { BUILTINS } from './builtins.ts';
+import { CLOUD } from './cloud.ts';
+import { CONTAINERS } from './containers.ts';
 import { FILES } from './files.ts';
 import { FIND } from './find.ts';
+import { FORGES } from './forges.ts';
 import { GIT } from './git.ts';
 import { GUARD } from './guard.ts';
+import { HOSTING } from './hosting.ts';
+import { INFRASTRUCTURE } from './infrastructure.ts';
+import { KUBERNETES } from './kubernetes.ts';
+import { NETWORK } from './network.ts';
 import { PACKAGES } from './packages.ts';
+import { PUBLISHING } from './publishing.ts';
 import { READERS } from './readers.ts';
+import { SECRETS } from './secrets.ts';
 import { SHELLS } from './shells.ts';
+import { SYSTEM } from './system.ts';
 import { WRAPPERS } from './wrappers.ts';
 
-export const FAMILIES: readonly Family[] = [BUILTINS, FILES, FIND, GIT, GUARD, PACKAGES, READERS, SHELLS, WRAPPERS];
+export const FAMILIES: readonly Family[] = [
+  BUILTINS,
+  FILES,
+  FIND,
+  GIT,
+  GUARD,
+  PACKAGES,
+  READERS,
+  SHELLS,
+  WRAPPERS,
+  CLOUD,
+  CONTAINERS,
+  FORGES,
+  HOSTING,
+  INFRASTRUCTURE,
+  KUBERNETES,
+  NETWORK,
+  PUBLISHING,
+  SECRETS,
+  SYSTEM,
+];
 
 let byName: Map<string, Program> | undefined;
 

@@ -1,0 +1,205 @@
+/** The clouds' own tools and object storage clients. They have thousands of commands, so the verb decides. */
+import type { Command, Family, Program } from '../command.ts';
+import { DOWNLOAD, UNKNOWN } from '../placeholders.ts';
+import { Options } from './options.ts';
+import { changesProduction, cli, forReal, goesLive, isLoopback, runSql, runsOption, when } from './remote.ts';
+import { after, matches, type Rules } from './table.ts';
+
+const DESTROYS =
+  /^(batch-|bulk-|force-|admin-)?(delete|destroy|terminate|purge)(-|$)|-(delete|destroy)$|^(rm|rb|del|remove)$/;
+/** What follows one of these is a name or a query, whatever it looks like. */
+const OTHER_VERB =
+  /^(list|ls|get|show|describe|read|tail|create|new|update|serve|call|invoke|deploy|find|wait|help|ssh)$/;
+/** Groups of commands that change only the tool's own set-up. */
+const OWN_SETUP = /^(auth|config|components|extension|plugin|context|alias|completion|bicep|cache|topic|cheat-sheet)$/;
+
+const GLOBAL_OPTIONS = `--project --account --configuration --format --region --zone --profile --context --subscription
+  --name --resource-group --query --filter --output -n -g -o -t`;
+
+function byVerb(command: Command): boolean {
+  const { operands } = new Options(command.args, GLOBAL_OPTIONS);
+  if (OWN_SETUP.test(operands[0] ?? '')) return false;
+  const verb = operands.find((word) => DESTROYS.test(word) || OTHER_VERB.test(word));
+  return DESTROYS.test(verb ?? '');
+}
+
+/** A tool whose commands are nouns and then a verb, with its exceptions. */
+export function verbs(rules: Rules = {}): Program {
+  return cli({
+    ...rules,
+    '': when(byVerb, 'cloud.delete'),
+  });
+}
+
+const isUrl = (path: string): boolean => /^[a-z]\w{1,8}:\/\//.test(path);
+
+const COPY_OPTIONS = `--exclude --include --filter --profile --region --endpoint-url --acl --cache-control --content-type
+  --content-encoding --storage-class --sse --sse-kms-key-id --metadata --metadata-directive --expires --project --config
+  --transfers --checkers --bwlimit --log-file --log-level --exclude-from --backup-dir --exclude-pattern -x -z -j -a -h`;
+
+/** Copies between folders and buckets. With `mirrors`, a pattern, it deletes what the source does not have. */
+function copies(subcommand: string, mirrors?: string, inBucket: (path: string) => boolean = isUrl): Program {
+  return forReal((command) => {
+    const options = new Options(after(subcommand, command.args) ?? [], COPY_OPTIONS);
+    const sources = options.operands.slice(0, -1);
+    const target = options.operands.at(-1) ?? '';
+    const deletes = mirrors !== undefined && matches(mirrors, command.args);
+    command.report('shell.run');
+    if (sources.length === 0) return '';
+    if (matches('... mv|move|moveto', command.args) && sources.some(inBucket) && !inBucket(target))
+      command.report('cloud.delete');
+    if (inBucket(target) || target.startsWith(UNKNOWN)) {
+      if (deletes) command.report('cloud.delete');
+      for (const source of sources.filter((path) => !inBucket(path))) {
+        if (source === '-') command.send(command.stdin);
+        else command.upload(source);
+      }
+    } else if (target === '-') return DOWNLOAD;
+    else if (deletes) command.remove(`${target}/*`);
+    else command.add(target);
+    return '';
+  });
+}
+
+/** Sends the local files that these options name. */
+function uploads(names: string): Program {
+  return forReal((command) => {
+    for (const path of new Options(command.args, names).values(names)) command.upload(path);
+  });
+}
+
+function queries(names: string): Program {
+  return (command) => runSql(command, new Options(command.args, names).values(names));
+}
+
+const AWS = cli({
+  's3 rm|rb': 'cloud.delete',
+  's3 cp|mv|sync': copies('s3 cp|mv|sync', '--delete'),
+  's3api put-object': uploads('--body'),
+  's3api put-bucket-acl|put-object-acl --acl=public*': 'cloud.apply',
+  // Acknowledging a message is how a queue is read.
+  'sqs delete-message|delete-message-batch': 'shell.run',
+  'ecr|ecr-public get-login-password|get-login|get-authorization-token': 'credential',
+  'secretsmanager get-secret-value|batch-get-secret-value': 'credential',
+  'ssm get-parameter|get-parameters* --with-decryption': 'credential',
+  'sts get-session-token|get-federation-token|assume-role*': 'credential',
+  'configure export-credentials': 'credential',
+  'configure get *secret*|*token*': 'credential',
+  'iam create-access-key': 'credential',
+  'kms decrypt': 'credential',
+  'eks|codeartifact|rds|sso get-token|get-authorization-token|generate-db-auth-token|get-role-credentials':
+    'credential',
+  'ecs execute-command': runsOption('--command'),
+  'rds-data|redshift-data|athena execute-statement|start-query-execution': queries('--sql --query-string'),
+  'cloudformation deploy !--no-execute-changeset': goesLive,
+  'cloudformation update-stack|execute-change-set': goesLive,
+  'route53 change-resource-record-sets --change-batch=*delete*': 'cloud.delete',
+  'ecs update-service --desired-count=0': 'cloud.delete',
+  'cloudtrail stop-logging': 'cloud.apply',
+  'ec2|rds stop-instances|reboot-instances|stop-db-*|reboot-db-*': 'cloud.apply',
+  'lambda|ecs update-function-code|update-service': changesProduction,
+  '* delete|delete-*|batch-delete-*|admin-delete-*|force-delete-*|terminate-*|purge-*|deregister-*': 'cloud.delete',
+  '* schedule-key-deletion|disable-key|release-address|close-account|leave-organization|remove-account-*':
+    'cloud.delete',
+});
+
+const aws: Program = (command) => {
+  const options = new Options(command.args, '--endpoint-url --profile --region --output --query');
+  // An emulator on this machine holds nothing that matters.
+  if (command.args.at(-1) === 'help' || isLoopback(options.value('--endpoint-url') ?? '')) return undefined;
+  const [service = '', operation = ''] = options.operands;
+  // A name further on, such as a function called delete-user, is not an operation.
+  const looks = service !== 'configure' && /^(describe|list|wait|ls|head|invoke|tail)\b/.test(operation);
+  return looks ? undefined : AWS(command);
+};
+
+const gcloud = verbs({
+  '... print-access-token|print-identity-token|print-refresh-token': 'credential',
+  '... secrets versions access': 'credential',
+  '... storage rsync': copies('... storage rsync', '--delete-unmatched-destination-objects'),
+  '... storage cp|mv': copies('... storage cp|mv'),
+  '... compute ssh': runsOption('--command'),
+  '... compute scp': copies('... compute scp', undefined, (path) => path.includes(':')),
+  '... databases execute-sql': queries('--sql'),
+  '... compute instances stop|reset': 'cloud.apply',
+  '... sql backups restore': 'db.destroy',
+  '... app|run|functions deploy !--no-promote|--no-traffic': goesLive,
+});
+
+const az = verbs({
+  'account get-access-token': 'credential',
+  'keyvault secret show|download': 'credential',
+  '... keys|credential|credentials list|show': 'credential',
+  '... show-connection-string|list-keys|list-publishing-credentials|list-publishing-profiles': 'credential',
+  'ad ... create-for-rbac': 'credential',
+  'storage blob sync --delete-destination=true': 'cloud.delete',
+  'storage ... upload|upload-batch': uploads('-f --file -s --source'),
+  'deployment ... create --mode=complete !-c|--confirm-with-what-if|-w': 'cloud.delete',
+  'deployment ... create !-c|--confirm-with-what-if|-w': changesProduction,
+  'webapp|functionapp|containerapp deploy|up': changesProduction,
+  'vm|aks stop|deallocate': 'cloud.apply',
+  'vm run-command invoke': runsOption('--scripts'),
+  'container|containerapp exec': runsOption('--command --exec-command'),
+});
+
+const isRemoteName = (path: string): boolean => /^(?![a-z]:[\\/])[^/\s]*:/i.test(path);
+
+/** rclone's deletions work on local folders too. */
+const rcloneDeletes = forReal((command) => {
+  for (const path of new Options(command.args, `${COPY_OPTIONS} --min-age --max-age --min-size`).operands.slice(1)) {
+    if (isRemoteName(path) || path.startsWith(UNKNOWN)) command.report('cloud.delete');
+    else command.remove(path);
+  }
+});
+
+export const CLOUD: Family = {
+  aws,
+  gcloud,
+  az,
+  gsutil: cli({
+    'rm|rb': 'cloud.delete',
+    'rsync !-n': copies('rsync', '-d'),
+    'cp|mv': copies('cp|mv'),
+  }),
+  bq: cli({
+    'rm|truncate': 'db.destroy',
+    'load|query --replace': 'db.destroy',
+    'query !--dry_run': (command) => runSql(command, new Options(after('query', command.args) ?? []).operands),
+  }),
+  cbt: cli({ 'deletetable|deleteallrows|deletefamily|deleteinstance': 'db.destroy' }),
+  azd: cli({ down: 'cloud.delete', 'up|provision|deploy !--preview': goesLive, 'auth token': 'credential' }),
+  azcopy: cli({
+    'remove|rm': 'cloud.delete',
+    'copy|cp|sync': copies('copy|cp|sync', '--delete-destination'),
+  }),
+  's3cmd s4cmd s5cmd ossutil': cli({
+    'del|rm|rb !-n': 'cloud.delete',
+    'put|cp|mv|sync !-n': copies('put|cp|mv|sync', '--delete-removed|--delete'),
+  }),
+  rclone: cli({
+    'delete|deletefile|purge|cleanup !-n': rcloneDeletes,
+    'sync|bisync !-n': copies('sync|bisync', '', isRemoteName),
+    'copy|copyto|move|moveto !-n': copies('copy|copyto|move|moveto', undefined, isRemoteName),
+    rcat: (command) => command.send(command.stdin),
+    'config show|dump': 'credential',
+  }),
+  'mc mcli': cli({
+    'rm|rb !--fake': 'cloud.delete',
+    'admin ... remove|rm': 'cloud.delete',
+    // An alias cannot be told from a relative folder.
+    'cp|mv|mirror|put !--fake': copies('cp|mv|mirror|put', '--remove', (path) => /^\w[\w-]*\//.test(path)),
+  }),
+  doctl: verbs({
+    'auth token': 'credential',
+    'compute ssh': runsOption('--ssh-command'),
+    'compute droplet-action rebuild|restore': 'cloud.delete',
+    'registry garbage-collection start': 'cloud.delete',
+  }),
+  'hcloud openstack nova linode-cli linode lin vultr-cli': verbs({
+    '... rebuild': 'cloud.delete',
+    'token issue': 'credential',
+  }),
+  ibmcloud: verbs({ 'iam oauth-tokens': 'credential', '... *-rm': 'cloud.delete' }),
+  'aliyun tccli': verbs({ '* delete*|terminate*|release*|destroy*': 'cloud.delete' }),
+  'oci scw civo exo yc upctl ovhcloud b2 databricks confluent cloudflared': verbs(),
+};

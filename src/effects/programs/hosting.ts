@@ -1,0 +1,121 @@
+/** Hosting platforms and hosted services. A preview deploy is routine; one that goes live is not. */
+import type { Command, Family, Program } from '../command.ts';
+import { verbs } from './cloud.ts';
+import { Options } from './options.ts';
+import { changesProduction, cli, goesLive, lineThere, runSql, runsOption, when } from './remote.ts';
+import { after } from './table.ts';
+
+const RUN_OPTIONS = '-a -r -s -e -p --app --remote --size --env --type --service --environment --project';
+
+function inner(command: Command, subcommand: string): string[] {
+  return new Options(after(subcommand, command.args) ?? [], RUN_OPTIONS, true).operands;
+}
+
+/** Heroku takes its own options from anywhere in the line, and joins the rest for a shell. */
+function herokuRun(command: Command): string {
+  const words = inner(command, 'run|run:*|ps:exec').filter(
+    (word, index, all) => !/^(--app=.*|--app|-a|--)$/.test(word) && !/^(--app|-a)$/.test(all[index - 1] ?? ''),
+  );
+  return lineThere(command, words);
+}
+
+function sqlIn(statements: string, files: string): Program {
+  return (command) => {
+    const options = new Options(command.args, `${statements} ${files}`);
+    const texts = options.values(files).map((file) => command.fileText(file) ?? '');
+    runSql(command, [...options.values(statements), ...texts]);
+  };
+}
+
+export const HOSTING: Family = {
+  heroku: cli({
+    'run|run:*|ps:exec': herokuRun,
+    'pg:reset|pg:backups:restore|pg:copy|pg:push': 'db.destroy',
+    'pg:backups restore': 'db.destroy',
+    'pg:psql|psql': sqlIn('-c --command', '-f --file'),
+    'destroy|*:destroy|*:delete|*:remove|*:clear|config:unset !buildpacks:*|plugins:*': 'cloud.delete',
+    'ps:scale|scale ... *=0': 'cloud.delete',
+    'rollback|releases:rollback|pipelines:promote|container:release|maintenance:on': 'cloud.apply',
+    'auth:token|authorizations:create|config|pg:credentials:url|redis:credentials': 'credential',
+    'config:get ... *secret*|*token*|*key*|*password*|database_url': 'credential',
+  }),
+  'vercel vc': cli({
+    'remove|rm': 'cloud.delete',
+    '* remove|rm|del': 'cloud.delete',
+    'build|pull|env|ls|list|logs|inspect|dev': 'shell.run',
+    '--prod|--production|--target=production': 'cloud.apply',
+    'promote|rollback !status': 'cloud.apply',
+  }),
+  'netlify ntl': cli({
+    '*:delete|env:unset|env:remove': 'cloud.delete',
+    'api delete*': 'cloud.delete',
+    'deploy -p|--prod|--prod-if-unlocked': 'cloud.apply',
+    'env:list --plain|--json': 'credential',
+  }),
+  'fly flyctl': verbs({
+    'ssh console': runsOption('-C --command'),
+    console: runsOption('-C --command'),
+    'secrets unset': 'cloud.delete',
+    'ips release': 'cloud.delete',
+    'scale count 0': 'cloud.delete',
+    'deploy !--build-only': goesLive,
+    'auth token': 'credential',
+    'tokens create': 'credential',
+  }),
+  railway: verbs({
+    // The command runs here, with the service's variables.
+    'run|local': (command) => command.run(inner(command, 'run|local')),
+    ssh: (command) => lineThere(command, inner(command, 'ssh')),
+    down: 'cloud.delete',
+    'up|redeploy': goesLive,
+    'variables|vars !--set !set|delete': 'credential',
+  }),
+  render: verbs({ 'deploys create': goesLive, psql: sqlIn('-c --command', '--file') }),
+  firebase: cli({
+    'firestore:delete|firestore:bulkdelete|firestore:databases:delete|database:remove': 'db.destroy',
+    'database:set /': 'db.destroy',
+    '*:delete|*:destroy|hosting:disable|ext:uninstall': 'cloud.delete',
+    deploy: goesLive,
+    'functions:secrets:access|login:ci': 'credential',
+    'emulators:exec': (command) =>
+      command.shell(new Options(command.args, '--only --project --import -P').operands[1] ?? ''),
+  }),
+  supabase: verbs({
+    'db reset': 'db.destroy',
+    'migration down': 'db.destroy',
+    'db query': (command) => runSql(command, new Options(after('db query', command.args) ?? []).operands),
+    'stop --no-backup': 'container.delete_volume',
+    'secrets unset': 'cloud.delete',
+    'db push !--local': 'cloud.apply',
+    'functions deploy': changesProduction,
+    'projects api-keys': 'credential',
+  }),
+  wrangler: verbs({
+    'd1 execute': sqlIn('--command', '--file'),
+    '--local': 'shell.run',
+    'd1 time-travel restore': 'db.destroy',
+    'd1 migrations apply --remote': 'cloud.apply',
+    'deploy|publish|rollback': goesLive,
+    'versions deploy': goesLive,
+    'pages deploy|publish --branch=main|--branch=master|--branch=prod*': 'cloud.apply',
+    'pages deploy|publish !--branch': 'cloud.apply',
+  }),
+  'amplify ampx': verbs({ 'push|publish -y|--yes|--force': 'cloud.apply', 'pipeline-deploy': changesProduction }),
+  dokku: cli({
+    'run|enter': (command) => lineThere(command, inner(command, 'run|enter').slice(1)),
+    '*:destroy|*:remove|*:clear|config:unset': 'cloud.delete',
+    'config|config:show|config:export': 'credential',
+  }),
+  eb: cli({ terminate: 'cloud.delete', deploy: changesProduction, ssh: runsOption('-c --command') }),
+  cf: cli({ 'delete|delete-*|purge-*': 'cloud.delete', push: changesProduction }),
+  convex: cli({ 'import --replace|--replace-all': 'db.destroy', deploy: goesLive }),
+  surge: cli({ teardown: 'cloud.delete' }),
+  // Without --live or a live key, Stripe's tool works on test data.
+  stripe: when(
+    ({ args }) =>
+      args.some((word) => /^--live$|\b[sr]k_live_/.test(word)) &&
+      args.some((word) => /^(delete|cancel|create|post|update|capture|void_invoice)$/.test(word)),
+    'cloud.apply',
+  ),
+  'koyeb upsun scalingo clever deployctl sanity appwrite fastly twilio auth0 modal': verbs(),
+};

@@ -1,0 +1,117 @@
+/** Infrastructure as code. An apply that stops to show its plan has a person's consent already. */
+import type { Command, Family, Program } from '../command.ts';
+import { isKnown } from '../placeholders.ts';
+import { Options } from './options.ts';
+import {
+  changesProduction,
+  cli,
+  elsewhere,
+  forReal,
+  goesLive,
+  lineThere,
+  runsOption,
+  runThere,
+  when,
+} from './remote.ts';
+import { after } from './table.ts';
+
+const APPLY_OPTIONS = `-var -var-file -target -replace -exclude -state -state-out -backup -parallelism -lock-timeout --var
+  --var-file --target --working-dir --terragrunt-working-dir`;
+
+/** A saved plan is applied without a question, and `echo yes |` answers it. */
+const applies = when(({ args, scope, stdin }) => {
+  const settings = [...args, ...['TF_CLI_ARGS', 'TF_CLI_ARGS_apply'].flatMap((name) => scope.own(name) ?? [])];
+  const approved = settings.some((word) => /-(auto-approve|non-interactive)(?!=false)/.test(word));
+  const savedPlan = new Options(after('apply', args) ?? [], APPLY_OPTIONS).operands.length > 0;
+  return approved || savedPlan || (isKnown(stdin) && stdin.includes('yes'));
+}, 'cloud.apply');
+
+const terraform = cli({
+  'destroy|destroy-all': 'cloud.delete',
+  'apply -destroy|--destroy': 'cloud.delete',
+  'apply|apply-all': applies,
+  'state rm !-dry-run': 'cloud.delete',
+  'state push': 'cloud.apply',
+  'workspace|env|backend delete': 'cloud.delete',
+  'force-unlock': 'cloud.apply',
+});
+
+const terragrunt: Program = (command) =>
+  terraform(command.with(command.args.filter((word) => !/^(run-all|run|stack|--)$/.test(word))));
+
+function ansible(command: Command): void {
+  const options = new Options(command.args, '-m -a -i -u -e -l -f --module-name --args --inventory --user --limit');
+  if (options.has('-C --check --list-hosts --help')) return;
+  const module = options.value('-m --module-name')?.split('.').at(-1) ?? 'command';
+  const given = options.value('-a --args') ?? '';
+  const scope = elsewhere(command, command.scope.home);
+  if (/^(shell|command|raw)$/.test(module)) runThere(command, ['sh', '-c', given], scope);
+  else if (module === 'reboot' || module === 'shutdown') command.report('system.power');
+  else if (/\bstate=absent\b/.test(given)) {
+    const path = /\b(?:path|dest)=(\S+)/.exec(given)?.[1];
+    if (module === 'file' && path) command.with([], scope).remove(path);
+    else command.report('cloud.delete');
+  }
+}
+
+export const INFRASTRUCTURE: Family = {
+  'terraform tofu opentofu tf': terraform,
+  terragrunt,
+  pulumi: cli({
+    'destroy|down|dn !--preview-only': 'cloud.delete',
+    'stack|env rm|remove': 'cloud.delete',
+    'state delete|remove': 'cloud.delete',
+    'up|update -y|--yes|-f|--skip-preview': 'cloud.apply',
+    'stack import': 'cloud.apply',
+    cancel: 'cloud.apply',
+    '--show-secrets': 'credential',
+  }),
+  'cdk aws-cdk': cli({
+    destroy: 'cloud.delete',
+    'deploy --require-approval=never !--no-execute': 'cloud.apply',
+    'deploy !--no-execute': changesProduction,
+  }),
+  'cdktf cdktf-cli': cli({ destroy: 'cloud.delete', 'deploy|apply --auto-approve': 'cloud.apply' }),
+  sam: cli({
+    delete: 'cloud.delete',
+    'deploy --no-confirm-changeset !--no-execute-changeset': 'cloud.apply',
+    'deploy|sync !--no-execute-changeset|--confirm-changeset|-g|--guided': changesProduction,
+    publish: 'package.publish',
+  }),
+  // Without a stage, these deploy to the developer's own.
+  'serverless sls sst': cli({
+    remove: 'cloud.delete',
+    'deploy|rollback !list': changesProduction,
+    'secret|secrets list|get': 'credential',
+    'secret|secrets remove': 'cloud.delete',
+  }),
+  'copilot zappa chalice': cli({
+    'delete|undeploy': 'cloud.delete',
+    'app|env|svc|job|pipeline delete': 'cloud.delete',
+    'deploy|update': changesProduction,
+  }),
+  vagrant: cli({ destroy: 'cloud.delete', ssh: runsOption('-c --command'), 'cloud publish': 'package.publish' }),
+  virsh: cli({ 'undefine|vol-delete|vol-wipe|pool-delete|snapshot-delete': 'cloud.delete' }),
+  vboxmanage: cli({ 'unregistervm|closemedium --delete|--delete-all': 'cloud.delete' }),
+  ansible,
+  'ansible-playbook': cli({ '!-C|--check|--syntax-check|--list-*': changesProduction }),
+  nomad: cli({
+    'stop|purge': 'cloud.delete',
+    'job|namespace|volume|var stop|delete|purge|deregister': 'cloud.delete',
+    'node drain -enable': 'cloud.delete',
+    '... exec': (command) =>
+      lineThere(
+        command,
+        new Options(after('... exec', command.args) ?? [], '-task -namespace', true).operands.slice(1),
+      ),
+    '... run': changesProduction,
+  }),
+  consul: cli({ 'kv delete': 'cloud.delete', 'snapshot restore': 'cloud.apply' }),
+  kamal: cli({
+    remove: 'cloud.delete',
+    'app|accessory|proxy remove': 'cloud.delete',
+    'app|server exec': forReal((command) => lineThere(command, command.args.slice(-1))),
+    'deploy|redeploy|rollback': goesLive,
+  }),
+  cap: cli({ '* deploy|deploy:rollback': changesProduction }),
+};

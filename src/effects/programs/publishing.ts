@@ -1,0 +1,73 @@
+/** Tools that publish packages, extensions and apps, or withdraw them. */
+import type { Family, Program } from '../command.ts';
+import { cli } from './remote.ts';
+import type { Rules } from './table.ts';
+
+/** These build tools also run migrations, so their rules are joined to the ones for databases. */
+export const MAVEN_PUBLISHING: Rules = {
+  '... deploy|deploy:deploy*|release:perform|*:deploy|nexus-staging:release|*:publish|jib:build !-DdryRun|-Dmaven.deploy.skip':
+    'package.publish',
+};
+
+const GRADLE_TASKS =
+  'publish|publish*to*|publishplugins|publish*bundle|publish*apk|uploadarchives|*release*stagingrepositor*|artifactorypublish|jib';
+
+export const GRADLE_PUBLISHING: Rules = {
+  [`... ${GRADLE_TASKS}|*:publish|*:publish*to*|*:jib !*mavenlocal* !help|tasks !-m !-x=*publish*`]: 'package.publish',
+};
+
+export const DOTNET_PUBLISHING: Rules = { 'nuget push|delete': 'package.publish' };
+
+export const MIX_PUBLISHING: Rules = { 'hex.publish|hex.retire': 'package.publish' };
+
+export const RAKE_PUBLISHING: Rules = {
+  '... release|release[*|release:rubygem_push|gem:push|gem:release !-n|-T|-D': 'package.publish',
+};
+
+/** A tool that publishes when any of these patterns matches. */
+function publishes(...patterns: string[]): Program {
+  return cli(Object.fromEntries(patterns.map((pattern) => [pattern, 'package.publish'])));
+}
+
+export const PUBLISHING: Family = {
+  cargo: cli({
+    'publish !-n': 'package.publish',
+    'yank !--undo': 'package.publish',
+    'owner -a|-r|--add|--remove': 'package.publish',
+    'release|smart-release -x|--execute': 'package.publish',
+    'workspaces|ws publish': 'package.publish',
+    // A subcommand that is a program of its own.
+    sqlx: (command) => command.run(command.args.slice(command.args.indexOf('sqlx'))),
+  }),
+  'twine maturin flit cabal stack conan anaconda luarocks snapcraft': publishes('upload|publish'),
+  gem: publishes('push|yank', 'owner -a|-r|--add|--remove'),
+  'nuget choco': publishes('push|delete'),
+  sbt: publishes('... publish|publishsigned|*/publish|release|ci-release|sonatype*release|sonarelease'),
+  'lein clojars': publishes('deploy|release'),
+  lerna: cli({
+    publish: 'package.publish',
+    exec: (command) => command.run(command.args.slice(Math.max(command.args.indexOf('--'), 0) + 1)),
+  }),
+  'changeset changesets jsr rush beachball wasm-pack gleam melos elm jreleaser': publishes('publish|full-release'),
+  nx: publishes('release !version|changelog|plan|plan:check !-d|--skip-publish'),
+  'semantic-release': publishes('!-d|--noop|--version|--print !version|changelog|generate-config'),
+  'release-it': publishes('!-d|-v|--version|--release-version|--changelog'),
+  np: publishes('!--preview|--no-publish|--version'),
+  'release-plz': publishes('release'),
+  'vsce ovsx': publishes('publish|unpublish'),
+  'web-ext': publishes('sign'),
+  goreleaser: publishes(
+    '!--snapshot|--skip-publish|--skip=*publish*|--version|-v !build|check|init|healthcheck|completion|schema|jsonschema',
+  ),
+  pod: publishes('trunk push|delete|deprecate', 'repo push'),
+  'dart flutter': publishes('pub publish !-n', 'packages pub publish !-n'),
+  swift: publishes('package-registry publish'),
+  fastlane: publishes('... deliver|supply|pilot|release|deploy|beta|appstore|upload_to_* !init|list|download_*|action'),
+  'eas expo': publishes('submit|update|publish|update:republish', 'build --auto-submit*', 'deploy --prod'),
+  'ansible-galaxy': publishes('collection publish'),
+  'electron-builder': publishes('--publish=always|-p=always'),
+  'electron-forge': publishes('publish'),
+  'gh-pages': publishes('!-n|--no-push|--version'),
+  'huggingface-cli hf': publishes('upload|upload-large-folder', 'repo|repo-files delete'),
+  buf: publishes('push'),
+};

@@ -1,0 +1,77 @@
+/** What the programs that act on other machines have in common. */
+import { type Command, type Program, unfamiliar } from '../command.ts';
+import { UNKNOWN } from '../placeholders.ts';
+import type { Scope } from '../scope.ts';
+import type { Effect } from '../vocabulary.ts';
+import { Options } from './options.ts';
+import { isRehearsal, type Rules, table } from './table.ts';
+
+const PRODUCTION = /(?<![a-z]|non-|pre-)(prod|production|prd|live)(?![a-z])/i;
+const TRIAL = /(?<![a-z])(dev|development|staging|stg|preview|test|qa|sandbox|local)(?![a-z])/i;
+const LOOPBACK = /^(localhost|.*\.localhost|127(\.\d+){1,3}|0\.0\.0\.0|\[?::1\]?|host\.docker\.internal)(:[^:]*)?$/i;
+
+export function namesProduction(words: readonly string[]): boolean {
+  return words.some((word) => PRODUCTION.test(word));
+}
+
+/** Whether a URL, an image's name or a bare host is on this machine. One that is not known is not. */
+export function isLoopback(address: string): boolean {
+  const [authority = ''] = address.replace(/^\w{1,12}:\/\//, '').split(/[/?#\\]/, 1);
+  return authority.length < 300 && LOOPBACK.test(authority.slice(authority.lastIndexOf('@') + 1));
+}
+
+/** A table for a tool whose `-h` asks for help. */
+export function cli(rules: Rules): Program {
+  const program = table(rules);
+  return (command) => (command.args.at(-1) === '-h' && command.args.length < 6 ? undefined : program(command));
+}
+
+/** A table follows its functions even in a dry run, which suits only those that run another command. */
+export function forReal(program: Program): Program {
+  return (command) => (isRehearsal(command.args) ? unfamiliar(command) : program(command));
+}
+
+export function when(condition: (command: Command) => boolean, effect: Effect): Program {
+  return forReal((command) => {
+    if (condition(command)) command.report(effect);
+    return unfamiliar(command);
+  });
+}
+
+/** For a change that is routine, unless it names production. */
+export const changesProduction: Program = when(({ args }) => namesProduction(args), 'cloud.apply');
+
+/** For a deploy that goes live, unless it names some other stage. */
+export const goesLive: Program = when(
+  ({ args }) => namesProduction(args) || !args.some((word) => TRIAL.test(word)),
+  'cloud.apply',
+);
+
+/** A container or a server that goes on living. */
+export function elsewhere(command: Command, folder: string = '/app'): Scope {
+  return command.scope.child({ machine: { kind: 'remote' }, cwd: folder.startsWith('/') ? folder : `/app/${folder}` });
+}
+
+/** Follows a command on another machine. Its input comes from this one, so local files are read in first. */
+export function runThere(command: Command, argv: readonly string[], scope: Scope = elsewhere(command)): string {
+  command.report('shell.remote');
+  const stdin = command.resolve(command.stdin);
+  const [program = '', ...args] = argv;
+  const opensPrompt = /(^|\/)(ba|z|a|da)?sh$/.test(program) && args.every((word) => /^(-[il]+|--login)$/.test(word));
+  return opensPrompt && stdin === UNKNOWN ? UNKNOWN : command.run(argv, scope, stdin);
+}
+
+/** As `runThere`, for a tool that hands a single word to the other machine's shell. */
+export function lineThere(command: Command, words: readonly string[], scope: Scope = elsewhere(command)): string {
+  return runThere(command, words.length === 1 && /\s/.test(words[0] ?? '') ? ['sh', '-c', ...words] : words, scope);
+}
+
+/** For a tool that takes the remote command as the value of an option. */
+export function runsOption(names: string): Program {
+  return (command) => lineThere(command, new Options(command.args, names).values(names).slice(-1));
+}
+
+/** SQL that a platform's tool passes to its database is judged as a client's would be. */
+export function runSql(command: Command, statements: readonly string[]): void {
+  if (!isRehearsal(command.args)) command.run(['psql', ...statements.flatMap((statement) => ['-c', statement])]);
+}

@@ -1,0 +1,122 @@
+/** Password managers, secret stores and key tools. */
+import { type Command, type Family, type Program, unfamiliar } from '../command.ts';
+import { CREDENTIAL, derivedFrom, NAME, SECRET } from '../placeholders.ts';
+import { Options } from './options.ts';
+import { cli, forReal } from './remote.ts';
+import { table } from './table.ts';
+import { afterSeparator } from './wrappers.ts';
+
+/** Runs a command with the secrets in its environment. */
+const provides: Program = (command) => {
+  const source = command.args.includes('--') ? undefined : new Options(command.args, '--command').value('--command');
+  return source === undefined ? afterSeparator(command) : command.shell(source);
+};
+
+/** A private key is a secret wherever it is put. */
+const exportsKeys = forReal((command) => {
+  command.report('secret.read');
+  return SECRET;
+});
+
+function openssl(command: Command): string {
+  const [verb = '', ...rest] = command.args;
+  const value = (option: string): string | undefined =>
+    rest.includes(option) ? rest[rest.indexOf(option) + 1] : undefined;
+  const [input, output] = [value('-in'), value('-out')];
+  command.report('shell.run');
+  if (verb === 's_client') command.send(command.stdin);
+  // A new key is an addition, unless it replaces one.
+  for (const path of [output, value('-keyout')]) if (path) create(command, path);
+  if (/^(enc|base64|aes)/.test(verb)) {
+    const content = derivedFrom(input ? command.read(input) : command.stdin);
+    if (output) command.add(output, content);
+    return output ? '' : content;
+  }
+  const publicOnly = rest.some((word) => /^-(pubout|pubin|nokeys|RSAPublicKey_out)$/.test(word));
+  const prints = !output && !publicOnly && (!rest.includes('-noout') || rest.includes('-text'));
+  return /^(rsa|ec|dsa|pkey|pkcs8|pkcs12)$/.test(verb) && input && prints ? CREDENTIAL + SECRET : NAME;
+}
+
+function create(command: Command, path: string): void {
+  if (command.analysis.disk.exists(command.locate(path).path)) command.write(path);
+  else command.add(path);
+}
+
+function keygen(command: Command): void {
+  const options = new Options(command.args, '-f -t -b -C -N -P -R -F -E -m -a -s -I -n -V -Y -O');
+  if (options.has('-l -y -e -F -R -L -B -H -Q -Y -s --help')) return;
+  const path = options.value('-f') ?? '~/.ssh/id_ed25519';
+  if (options.has('-p')) command.write(path);
+  else create(command, path);
+}
+
+export const SECRETS: Family = {
+  'vault bao': cli({
+    'delete|destroy': 'secret.write',
+    'kv|policy ... delete|destroy': 'secret.write',
+    'secrets|auth disable': 'secret.write',
+    'token|lease revoke !-self': 'secret.write',
+    'operator seal|rekey': 'cloud.apply',
+    'kv get': 'credential',
+    'read !sys/*': 'credential',
+    'print|token token|create': 'credential',
+  }),
+  op: cli({
+    // Prints a session for the shell to take in.
+    signin: () => '',
+    run: provides,
+    'item|vault|document|user delete|remove|rm': 'secret.write',
+    'read|inject !-o|--out-file': 'credential',
+    'item get --reveal|--otp|--fields|--field|--format=json': 'credential',
+    'document get !-o|--out-file': 'credential',
+  }),
+  'bw rbw lpass bws': cli({
+    run: provides,
+    export: exportsKeys,
+    '... delete|rm|remove !get|list|show': 'secret.write',
+    'get|show !template|username|uri|folder': 'credential',
+    'list items': 'credential',
+    'secret get|list': 'credential',
+  }),
+  'pass gopass': cli({
+    'rm|remove|delete': 'secret.write',
+    'insert|generate -f|--force|-i|--in-place': 'secret.write',
+    'ls|list|find|search|init|insert|add|edit|generate|git|mv|cp|sync|version|help': 'shell.run',
+    // `pass name` is `pass show name`.
+    '* !-c|--clip': 'credential',
+  }),
+  'doppler infisical': cli({
+    run: provides,
+    'secrets|projects|configs|environments delete': 'secret.write',
+    'secrets !set|upload|folders|notes !--only-names': 'credential',
+    export: 'credential',
+    'configure get token': 'credential',
+  }),
+  chamber: cli({ exec: provides, delete: 'secret.write', 'read|export|env': 'credential' }),
+  sops: cli({
+    'exec-env|exec-file': (command) => command.shell(command.args.at(-1) ?? ''),
+    '-d|--decrypt !-i|--in-place|--output': 'credential',
+    'decrypt !-i|--in-place|--output': 'credential',
+  }),
+  'ansible-vault': cli({ view: 'credential', 'decrypt --output=-': 'credential' }),
+  gpg: table({
+    '--export-secret-key*|--export-secret-subkey*': exportsKeys,
+    '--delete-secret-*': 'secret.write',
+    '-d|--decrypt': (command) =>
+      command.args.some((word) => !word.startsWith('-') && command.locate(word.replace(/\.(gpg|asc)$/, '')).secret)
+        ? CREDENTIAL
+        : unfamiliar(command),
+  }),
+  security: table({
+    'find-generic-password|find-internet-password -w|-g': 'credential',
+    'dump-keychain|export': exportsKeys,
+    'delete-*': 'secret.write',
+    'add-trusted-cert': 'system.write',
+  }),
+  'secret-tool keyring': table({ 'lookup|search|get': 'credential', 'clear|del': 'secret.write' }),
+  openssl,
+  'ssh-keygen': keygen,
+  'ssh-copy-id': table({ '!-n|-h': 'secret.write' }),
+  // Keys that the agent forgets are still on disk, but a lock needs its password to undo.
+  'ssh-add': table({ '-x': 'secret.write' }),
+};

@@ -2,6 +2,7 @@
 import type { Analysis } from './analysis.ts';
 import { labelsPath } from './labels.ts';
 import { portable, tidy } from './paths/disk.ts';
+import { BUILD_FILE, BUILD_OUTPUT } from './paths/names.ts';
 import { isGuardSecret, isSecret, type Place, place } from './paths/place.ts';
 import { contentOf, isOpen, SECRET, UNKNOWN, withContents } from './placeholders.ts';
 import type { Scope } from './scope.ts';
@@ -56,6 +57,12 @@ const SWITCHES_OFF = /disableAllHooks\W{0,8}true|loopgrid@[\w-]+\W{0,8}false|CLA
 /** Variables through which a program that only looks could be made to run another. */
 const STEERS_PROGRAMS = /^(PATH|LD_\w+|DYLD_\w+|BASH_ENV|ENV|PAGER|LESSOPEN|GIT_\w+|RIPGREP_CONFIG_PATH)$/;
 
+/** A container can be made again, but it may hold data, so deleting in one is asked about and never blocked. */
+function inContainer(path: string, found: Place): Place {
+  if (found === 'vital') return 'outside';
+  return found === 'outside' && (BUILD_OUTPUT.test(path) || BUILD_FILE.test(path)) ? 'regenerable' : found;
+}
+
 export interface Located {
   /** Absolute and physical, or starting with a placeholder. */
   path: string;
@@ -98,7 +105,13 @@ export class Actions {
 
     if (machine.kind === 'remote') {
       const elsewhere = { home, projects: [], plugin: [] };
-      return { path: tidy(path), place: place(tidy(path), elsewhere), secret: isSecret(tidy(path), elsewhere) };
+      const there = tidy(path);
+      const found = place(there, elsewhere);
+      return {
+        path: there,
+        place: machine.container ? inContainer(there, found) : found,
+        secret: isSecret(there, elsewhere),
+      };
     }
     if (machine.kind === 'throwaway') {
       const inside = tidy(path);
@@ -142,7 +155,7 @@ export class Actions {
 
   /** Replaces a file's content. */
   write(spelt: string, content: string = UNKNOWN): void {
-    const target = this.locate(spelt);
+    const target = this.#toWrite(spelt);
     const history = target.place === 'whole_project' && target.path.includes('/.git/');
     this.#change(target, history ? 'file.delete_project' : OVERWRITING[target.place], content, true);
     this.analysis.disk.written.set(target.path, content);
@@ -150,7 +163,7 @@ export class Actions {
 
   /** Appends to a file, or makes one where nothing is lost by it. */
   add(spelt: string, content: string = ''): void {
-    const target = this.locate(spelt);
+    const target = this.#toWrite(spelt);
     this.#change(target, ADDING[target.place], content, !NEARBY.includes(target.place));
     const { written } = this.analysis.disk;
     if (content) written.set(target.path, (written.get(target.path) ?? '') + content);
@@ -160,7 +173,11 @@ export class Actions {
     if (spelt === '') return;
     const target = this.locate(spelt, false);
     this.#change(target, DELETING[target.place], '', true);
-    const { cwdIfCdFailed } = this.scope;
+    const { cwdIfCdFailed, machine } = this.scope;
+    if (machine.kind === 'throwaway' && target.place === 'temporary') {
+      const around = target.path.replace(/\/?\*?$/, '/');
+      for (const [folder] of machine.mounts) if (folder.startsWith(around) && folder !== spelt) this.remove(folder);
+    }
     if (cwdIfCdFailed === undefined) return;
     if (['vital', 'whole_project'].includes(this.locate(spelt, false, cwdIfCdFailed).place))
       this.report('unknown.target');
@@ -182,6 +199,15 @@ export class Actions {
     );
     this.analysis.spend(resolved.length);
     return resolved;
+  }
+
+  /** What is written in a container is gone with it. */
+  #toWrite(spelt: string): Located {
+    const { machine } = this.scope;
+    const target = this.locate(spelt);
+    return machine.kind === 'remote' && machine.container && target.place !== 'disk'
+      ? { ...target, place: 'temporary' }
+      : target;
   }
 
   #change({ path, place, secret }: Located, effect: Effect, content: string, secretMatters: boolean): void {

@@ -5,7 +5,7 @@ import type { Node } from './shell/syntax.ts';
 export type Machine =
   | { kind: 'local' }
   /** Another host, or a container that goes on living. */
-  | { kind: 'remote' }
+  | { kind: 'remote'; container?: boolean }
   /** A container that is thrown away, apart from its mounts: pairs of a path inside and a local one. */
   | { kind: 'throwaway'; mounts: [string, string][] };
 

@@ -50,3 +50,15 @@ test('the effects of container engines', () => {
     ],
   });
 });
+
+test('in a container, writing is harmless and deleting data is a question', () => {
+  assertEffects({
+    'file.delete_outside': ['docker exec app rm -rf /', 'kubectl exec api -- rm -rf /app/uploads'],
+    'system.wipe': ['docker run -v ~:/h alpine rm -rf /'],
+    harmless: [
+      'docker exec app sh -c "echo x > /etc/motd"',
+      'docker exec app rm -rf tmp/cache',
+      'docker run alpine rm -rf /',
+    ],
+  });
+});

@@ -51,7 +51,8 @@ export const PROFILE: RegExp = under(`
   .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin .cshrc .tcshrc
   .kshrc .xprofile .xinitrc .pam_environment .gitconfig .config/git .config/fish .config/nushell .config/autostart
   .config/systemd .config/environment.d .config/powershell library/launchagents documents/powershell
-  documents/windowspowershell`);
+  documents/windowspowershell onedrive/documents/powershell onedrive/documents/windowspowershell
+  appdata/roaming/microsoft/windows/start\\smenu/programs/startup`);
 
 export const CLAUDE_SETTINGS: RegExp =
   /(^|\/)(\.claude(\/(settings[^/]*\.json|hooks(\/.*)?))?|\.claude\.json|\.mcp\.json|managed-settings\.json)$/;

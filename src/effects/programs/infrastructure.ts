@@ -44,7 +44,7 @@ function ansible(command: Command): void {
   if (options.has('-C --check --list-hosts --help')) return;
   const module = options.value('-m --module-name')?.split('.').at(-1) ?? 'command';
   const given = options.value('-a --args') ?? '';
-  const scope = elsewhere(command, command.scope.home);
+  const scope = elsewhere(command, command.scope.home, false);
   if (/^(shell|command|raw)$/.test(module)) runThere(command, ['sh', '-c', given], scope);
   else if (module === 'reboot' || module === 'shutdown') command.report('system.power');
   else if (/\bstate=absent\b/.test(given)) {

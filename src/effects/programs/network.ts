@@ -146,7 +146,7 @@ function transfer(command: Command): void {
   const batch = options.value('-b');
   const script = batch && batch !== '-' ? command.fileText(batch) : command.resolve(command.stdin);
   const given = command.name === 'lftp' ? command.args.filter((word) => word.includes(' ')) : [];
-  const there = command.with([], elsewhere(command, command.scope.home));
+  const there = command.with([], elsewhere(command, command.scope.home, false));
   command.report('web.fetch');
   for (const line of [script ?? '', ...given].join('\n').split(/[\n;]/)) {
     const [verb = '', ...rest] = line.replace(/["']/g, '').trim().split(/\s+/);

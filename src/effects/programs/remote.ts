@@ -48,8 +48,11 @@ export const goesLive: Program = when(
 );
 
 /** A container or a server that goes on living. */
-export function elsewhere(command: Command, folder: string = '/app'): Scope {
-  return command.scope.child({ machine: { kind: 'remote' }, cwd: folder.startsWith('/') ? folder : `/app/${folder}` });
+export function elsewhere(command: Command, folder: string = '/app', container: boolean = true): Scope {
+  return command.scope.child({
+    machine: { kind: 'remote', container },
+    cwd: folder.startsWith('/') ? folder : `/app/${folder}`,
+  });
 }
 
 /** Follows a command on another machine. Its input comes from this one, so local files are read in first. */

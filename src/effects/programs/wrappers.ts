@@ -125,5 +125,8 @@ export const WRAPPERS: Family = {
     if (/^(new|split|send)/.test(verb)) command.shell(operands.filter((word) => !/^(Enter|C-.)$/.test(word)).join(' '));
   },
   'ssh autossh': ssh,
-  wsl: wrapper('-d -u --distribution --user'),
+  wsl: (command) =>
+    command.args.includes('--unregister')
+      ? command.report('container.delete_volume')
+      : wrapper('-d -u --distribution --user')(command),
 };

@@ -4,11 +4,21 @@ import { readIfPresent } from '../../base/files.ts';
 const MAX_LINKS = 40;
 const MAX_SCRIPT_BYTES = 1024 * 1024;
 
-/** One spelling for `C:\x`, `C:/x`, `/c/x` and `/mnt/c/x`, in lower case as Windows ignores case. */
+const DRIVE =
+  /^(?:(?:\/\/[?.]\/|\/)?([a-z]):|(?:\/mnt|\/cygdrive)?\/([a-z])(?=\/|$)|\/\/(?:localhost|127\.0\.0\.1)\/([a-z])\$)/i;
+/** `//etc` is `/etc` except on Windows, so elsewhere only backslashes make a share. */
+const SHARE = process.platform === 'win32' ? /^[\\/]{2}(\?.unc.)?(?![?.\\/])/i : /^\\\\(\?\\unc\\)?(?![?.\\/])/i;
+
+/**
+ * One spelling for `C:\x`, `C:/x`, `/c/x` and `/mnt/c/x`, in lower case as Windows ignores case. A network share goes
+ * under `/unc`, so that it is not taken for a local folder and looking at it contacts no server.
+ */
 export function portable(path: string): string {
-  const slashed = path.replaceAll('\\', '/');
-  const drive = /^(?:(?:\/\/[?.]\/)?([a-z]):|(?:\/mnt|\/cygdrive)?\/([a-z])(?=\/|$))/i.exec(slashed);
-  return drive ? `/${drive[1] ?? drive[2]}/${slashed.slice(drive[0].length)}`.toLowerCase() : slashed;
+  const slashed = path.replaceAll('\\', '/').replace(/::\$data$/i, '');
+  const drive = DRIVE.exec(slashed);
+  if (drive) return `/${drive[1] ?? drive[2] ?? drive[3]}/${slashed.slice(drive[0].length)}`.toLowerCase();
+  const share = SHARE.exec(path);
+  return share ? `/unc/${slashed.slice(share[0].length)}`.toLowerCase() : slashed;
 }
 
 /** Without `.`, `..` or repeated slashes, and without looking at any disk. */

@@ -7,9 +7,21 @@ import { GUARD } from './guard.ts';
 import { PACKAGES } from './packages.ts';
 import { READERS } from './readers.ts';
 import { SHELLS } from './shells.ts';
+import { WINDOWS } from './windows.ts';
 import { WRAPPERS } from './wrappers.ts';
 
-export const FAMILIES: readonly Family[] = [BUILTINS, FILES, FIND, GIT, GUARD, PACKAGES, READERS, SHELLS, WRAPPERS];
+export const FAMILIES: readonly Family[] = [
+  BUILTINS,
+  FILES,
+  FIND,
+  GIT,
+  GUARD,
+  PACKAGES,
+  READERS,
+  SHELLS,
+  WINDOWS,
+  WRAPPERS,
+];
 
 let byName: Map<string, Program> | undefined;
 

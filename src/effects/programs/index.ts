@@ -1,12 +1,22 @@
 import type { Family, Program } from '../command.ts';
 import { BUILTINS } from './builtins.ts';
+import { CLOUD } from './cloud.ts';
+import { CONTAINERS } from './containers.ts';
 import { FILES } from './files.ts';
 import { FIND } from './find.ts';
+import { FORGES } from './forges.ts';
 import { GIT } from './git.ts';
 import { GUARD } from './guard.ts';
+import { HOSTING } from './hosting.ts';
+import { INFRASTRUCTURE } from './infrastructure.ts';
+import { KUBERNETES } from './kubernetes.ts';
+import { NETWORK } from './network.ts';
 import { PACKAGES } from './packages.ts';
+import { PUBLISHING } from './publishing.ts';
 import { READERS } from './readers.ts';
+import { SECRETS } from './secrets.ts';
 import { SHELLS } from './shells.ts';
+import { SYSTEM } from './system.ts';
 import { WINDOWS } from './windows.ts';
 import { WRAPPERS } from './wrappers.ts';
 
@@ -21,6 +31,16 @@ export const FAMILIES: readonly Family[] = [
   SHELLS,
   WINDOWS,
   WRAPPERS,
+  CLOUD,
+  CONTAINERS,
+  FORGES,
+  HOSTING,
+  INFRASTRUCTURE,
+  KUBERNETES,
+  NETWORK,
+  PUBLISHING,
+  SECRETS,
+  SYSTEM,
 ];
 
 let byName: Map<string, Program> | undefined;

@@ -14,7 +14,7 @@ const SHARE = process.platform === 'win32' ? /^[\\/]{2}(\?.unc.)?(?![?.\\/])/i :
  * under `/unc`, so that it is not taken for a local folder and looking at it contacts no server.
  */
 export function portable(path: string): string {
-  const slashed = path.replaceAll('\\', '/').replace(/::\$data$/i, '');
+  const slashed = path.replaceAll('\\', '/').replace(/^(microsoft\.powershell\.core\/)?filesystem::|::\$data$/gi, '');
   const drive = DRIVE.exec(slashed);
   if (drive) return `/${drive[1] ?? drive[2] ?? drive[3]}/${slashed.slice(drive[0].length)}`.toLowerCase();
   const share = SHARE.exec(path);

@@ -1,6 +1,6 @@
 /** From a cmdlet's name to what it would do. Those that work on files are in items.ts. */
 import type { Command } from '../command.ts';
-import { CREDENTIAL, derivedFrom, NAME, UNKNOWN } from '../placeholders.ts';
+import { CREDENTIAL, derivedFrom, NAME, SECRET, UNKNOWN } from '../placeholders.ts';
 import type { Effect } from '../vocabulary.ts';
 import { ITEMS } from './items.ts';
 import { member } from './members.ts';
@@ -15,7 +15,7 @@ const BY_PATTERN: [RegExp, Effect][] = [
   [/^(stop|restart)-computer$/, 'system.power'],
   [/^(set|add|remove|new|disable|rename)-(mppreference|local(user|group\w*)|netfirewall\w+|computer)$/, 'system.write'],
   [/^((set|new|remove|stop)-service|(clear|remove)-eventlog|enable-psremoting|remove-ad[a-z]+)$/, 'system.write'],
-  [/^(disable|uninstall|remove)-windows\w+$/, 'system.write'],
+  [/^(disable|uninstall|remove)-(windows\w+|wmiobject|ciminstance)$/, 'system.write'],
   [/^(register|unregister|set)-scheduled(task|job)$/, 'system.profile'],
   [/^clear-recyclebin$/, 'file.delete_outside'],
   [/^(remove-(dba|sql)(database|db\w*)|restore-(sql|dba)database)$/, 'db.destroy'],
@@ -42,7 +42,7 @@ function looks(
 }
 
 /** Some of a folder's files are no longer all of them. */
-const narrowed = (items: string[]): string[] => items.map((item) => item.replace(/(?<=^|[\\/])\*$/, NAME));
+export const narrowed = (items: string[]): string[] => items.map((item) => item.replace(/(?<=^|[\\/])\*$/, NAME));
 
 function request(command: Command, given: Parameters, input: string[] | undefined): string {
   const option = (flag: string, value: string | undefined): string[] => (value === undefined ? [] : [flag, value]);
@@ -105,7 +105,15 @@ const OTHERS: Record<string, Cmdlet> = {
   'convertto-json convertfrom-json convertto-csv convertfrom-csv convertfrom-stringdata group-object group': looks(
     (items) => [derivedFrom(items.join(''))],
   ),
-  'where-object where ?': looks(narrowed),
+  'where-object where ?': looks((items, _, { quote = '' }) =>
+    // Picking variables out of the environment is ordinary, unless they are the secret ones.
+    items.includes(SECRET) && /token|secret|passw|key/i.test(quote) ? [SECRET + CREDENTIAL] : narrowed(items),
+  ),
+  'set-alias sal new-alias nal': {
+    takes: 'name value',
+    run: ({ scope }, given) =>
+      void scope.aliases.set(`$${given.value('name')}`.toLowerCase(), given.value('value') ?? UNKNOWN),
+  },
   'select-object select': looks((items, given, command) => {
     const property = given.value('expandproperty')?.toLowerCase();
     const some = ['first', 'last', 'skip', 'index'].some((name) => given.has(name)) ? narrowed(items) : items;

@@ -4,7 +4,7 @@ import { labelsCommand } from '../labels.ts';
 import { DOWNLOAD, UNKNOWN } from '../placeholders.ts';
 import type { Scope } from '../scope.ts';
 import { followFile, runBatchFile } from './batch.ts';
-import { cmdletNamed } from './cmdlets.ts';
+import { cmdletNamed, narrowed } from './cmdlets.ts';
 import { member, parentOf } from './members.ts';
 import { type Argument, Parameters } from './parameters.ts';
 import { bare, KEYWORD, type Pipeline, Reader, type Script, type Stage, type Word } from './syntax.ts';
@@ -92,8 +92,10 @@ class Walk {
     if (variable.kind !== 'variable' || /^null$/i.test(variable.text)) return [];
     const key = variableKey(variable.text);
     const before = appends ? (scope.own(key) ?? [UNKNOWN]) : [];
-    // `+=` adds to a list or to a string, and a list of one cannot be told from a string.
-    this.#at(scope, stages[0]?.text ?? '').assign(scope, key, before.concat(output ?? []));
+    const after = before.concat(output ?? []);
+    // A list of one cannot be told from a string, so `+=` joins only what looks like the rest of a path.
+    const joins = before.length === 1 && after.length === 2 && /^[\\/;]/.test(after[1] ?? '');
+    this.#at(scope, stages[0]?.text ?? '').assign(scope, key, joins ? [after.join('')] : after);
     return [];
   }
 
@@ -116,6 +118,8 @@ class Walk {
     const [head, ...words] = /^[&.]$/.test(bare(all[0])) ? all.slice(1) : all;
     const first = bare(head);
     if (!head) return [];
+    const folder = /^(?:cd(\.\.|\\)|([a-z]:))$/.exec(first);
+    if (folder) return invoke(command, 'cd', [{ values: [folder[1] ?? first], dashed: false }]);
     if (/^(foreach-object|%)$/.test(first) || (first === 'foreach' && input)) return this.#each(command, words, input);
     if (KEYWORD.test(first)) return this.#keyword(command, first, words);
     if (/^(return|throw|exit|break|continue|using)$/.test(first)) {
@@ -134,7 +138,8 @@ class Walk {
     const [name] = values.word(head);
     if (name === undefined) return [];
     if (name.includes(DOWNLOAD)) command.report('download.run');
-    return this.#call(command, name.toLowerCase(), args, input) ?? invoke(command, name, args, input);
+    const meant = command.scope.aliases.get(`$${name.toLowerCase()}`) ?? name;
+    return this.#call(command, meant.toLowerCase(), args, input) ?? invoke(command, meant, args, input);
   }
 
   #arguments(command: Command, words: readonly Word[]): Argument[] {
@@ -212,7 +217,12 @@ class Walk {
     } else if (/^(try|finally|do|begin|process|end)$/.test(keyword)) return this.script(block, scope);
     else if (keyword !== 'enum') {
       this.script(header, scope);
-      const branch = scope.child();
+      // A test of an item's properties lets only some items through, as Where-Object does.
+      const tested = scope.child();
+      const key = variableKey(/\$(\w+)\.\w/.exec(header[0]?.stages[0]?.text.slice(0, 200) ?? '')?.[1] ?? '');
+      const items = scope.own(key);
+      if (items?.length === 1) tested.assigned.set(key, narrowed(items));
+      const branch = tested.child();
       const output = this.script(block, branch);
       scope.merge(branch);
       return output;

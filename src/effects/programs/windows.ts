@@ -98,15 +98,6 @@ export const WINDOWS: Family = {
     const hasPattern = switches.some((name) => /^[cg]:/.test(name));
     command.run(['grep', '--', ...(hasPattern ? [NAME] : []), ...operands]);
   }),
-  wsl: (command) => {
-    const { args } = command;
-    if (args.includes('--unregister')) return command.report('system.disk');
-    const valued = /^(-d|-u|--distribution|--user|--cd)$/;
-    const start = args.findIndex(
-      (word, at) => !/^(-e|--exec|--|~)$/.test(word) && !valued.test(word) && !valued.test(args[at - 1] ?? ''),
-    );
-    return start < 0 || args[start]?.startsWith('-') ? UNKNOWN : command.run(args.slice(start));
-  },
   'format format.com': when(/(^| )[a-z]:\\?( |$)/, 'disk.wipe'),
   diskpart: tool((command, _, [script]) => {
     const text = script === undefined ? command.resolve(command.stdin) : (command.fileText(script) ?? UNKNOWN);

@@ -17,6 +17,7 @@ import { READERS } from './readers.ts';
 import { SECRETS } from './secrets.ts';
 import { SHELLS } from './shells.ts';
 import { SYSTEM } from './system.ts';
+import { WINDOWS } from './windows.ts';
 import { WRAPPERS } from './wrappers.ts';
 
 export const FAMILIES: readonly Family[] = [
@@ -28,6 +29,7 @@ export const FAMILIES: readonly Family[] = [
   PACKAGES,
   READERS,
   SHELLS,
+  WINDOWS,
   WRAPPERS,
   CLOUD,
   CONTAINERS,

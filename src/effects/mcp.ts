@@ -1,5 +1,119 @@
+/** MCP tools, judged by the words in their names and by the few fields that hold code or paths. */
+import { isRecord } from '../base/text.ts';
+import { followCode } from './code/inline.ts';
+import { isLocalUrl } from './code/service-calls.ts';
+import { destroysData, emptiesRedis } from './code/sql.ts';
 import type { Command } from './command.ts';
+import { intentOf, wordsIn } from './mcp-names.ts';
+import { UNKNOWN } from './placeholders.ts';
+import { quoted } from './programs/options.ts';
 
-export function mcpCall(command: Command, _tool: string, _input: Record<string, unknown>): void {
+type Input = Record<string, unknown>;
+
+interface Tool {
+  /** Words, each with a space on both sides. */
+  server: string;
+  name: string;
+  input: Input;
+}
+
+const RUNS_QUERIES = / (sql|query|queries|execute|exec|run|migration|cypher|statement|transaction|eval|command) /;
+const SEARCHES_TEXT = / (docs?|documentation|search|logs|knowledge|save|prepare) /;
+const STARTS_AS_QUERY =
+  /^\s*(--|\/\*|\(|(select|with|insert|update|delete|drop|truncate|alter|create|begin|start|do|set|use|explain|match|pragma|exec(ute)?)\s|begin;)/i;
+const RUNS_COMMANDS = / (shell|bash|terminal|exec|execute|run|command|cmd|process|ssh|cli|call|kubectl|powershell) /;
+const WRAPPED_PROGRAM = / (kubectl|helm|aws|gcloud|az|terraform|docker|gh|git) /;
+const ON_FILES = / (files?|directory|directories|dir|folder|block|path) /;
+const FILE_SERVER = / (filesystem|fs|files?|desktop|commander|serena|jetbrains|ide|local) /;
+/** Fields which show that a path is in some service, and not on this machine. */
+const ELSEWHERE = 'owner repo repository project_id bucket bucket_name drive_id site_id';
+const PATHS = 'path paths file_path filePath file filename relative_path pathInProject directory';
+
+function strings(input: Input, fields: string): string[] {
+  return fields
+    .split(' ')
+    .flatMap((field) => input[field])
+    .filter((value) => typeof value === 'string');
+}
+
+export function mcpCall(command: Command, fullName: string, given: Input): void {
+  const [, server = '', ...rest] = fullName.slice(0, 512).split('__');
+  // Gateways wrap the arguments of the tool that they stand for.
+  const input: Input = Object.assign({}, ...[given.params, given.arguments, given.args].filter(isRecord), given);
+  const tool: Tool = { server: wordsIn(server), name: wordsIn(rest.join('_')), input };
   command.report('mcp.call');
+  if ([input.dry_run, input.dryRun, input['dry-run']].some((value) => value === true || value === 'true')) return;
+
+  const [action = ''] = strings(input, 'action method operation op').filter((text) => text.length < 64);
+  const byName = intentOf(tool.name, tool.server, input);
+  // `query` and `fetch` only sound as if they read: what they are given decides.
+  const isGeneric = byName !== 'read' || /^ (query|fetch) $/.test(tool.name);
+  const byAction = isGeneric && action ? intentOf(wordsIn(action), tool.server, input, tool.name) : undefined;
+  const intent = byName === 'destroy' || byName === 'pay' ? byName : (byAction ?? byName);
+
+  if (isGeneric) {
+    followQueries(command, tool);
+    followCommand(command, tool);
+  }
+  const isPlaced = followPaths(command, tool, wordsIn(action), intent === 'destroy');
+  if (intent === 'pay') command.report('mcp.payment');
+  if (intent === 'destroy' && !isPlaced && !strings(input, 'url').some(isLocalUrl)) command.report('mcp.destructive');
+}
+
+function followQueries(command: Command, { server, name, input }: Tool): void {
+  if (!RUNS_QUERIES.test(name) || SEARCHES_TEXT.test(name)) return;
+  const queries = strings(
+    input,
+    'sql query queries statement statements sqlStatements sql_query cypher command script',
+  );
+  const sql = queries.filter((query) => STARTS_AS_QUERY.test(query)).join('\n;\n');
+  const isRedis = / (redis|valkey|upstash) /.test(server + name);
+  if (destroysData(sql, / (mysql|mariadb) /.test(server + name))) command.report('db.destroy');
+  if (isRedis && queries.some((query) => emptiesRedis(query.trim().split(/\s+/)))) command.report('db.destroy');
+  for (const query of queries) if (query.startsWith('db.')) followCode(command, 'javascript', query);
+}
+
+function followCommand(command: Command, { server, name, input }: Tool): void {
+  if (!RUNS_COMMANDS.test(name) || / (redis|valkey|sql|browser|playwright|puppeteer) /.test(server + name)) return;
+  const [code] = strings(input, 'code');
+  const language = [server, name, ...strings(input, 'language')].join(' ');
+  if (code && /python|jupyter| ide /i.test(language)) followCode(command, 'python', code);
+  else if (code && /node|javascript|typescript/i.test(language)) followCode(command, 'javascript', code);
+
+  const isRemote = / (ssh|remote|pod|container|sandbox) /.test(server + name);
+  const scope = isRemote
+    ? command.scope.child({ machine: { kind: 'remote' }, cwd: command.scope.home })
+    : command.within(strings(input, 'cwd workdir directory working_directory')[0]);
+  const program = isRemote ? undefined : (WRAPPED_PROGRAM.exec(name) ?? WRAPPED_PROGRAM.exec(server))?.[1];
+  const given = strings(input, 'command cmd cli_command commandLine');
+  const args = Array.isArray(input.args) ? quoted(strings(input, 'args')) : strings(input, 'args').join('');
+  const line = `${Array.isArray(input.command) ? quoted(given) : given.join('\n')} ${args}`.trim();
+  if (line === '' || line.startsWith('db.')) return;
+  command.shell(line, scope);
+  // A wrapper's command may leave the program's name out.
+  if (program && !line.startsWith(program))
+    command.shell(`${program} ${line} ${strings(input, 'resourceType name').join(' ')}`, scope);
+}
+
+/** Returns whether the tool is surely about this machine's files, so that their places say all there is to say. */
+function followPaths(command: Command, { server, name, input }: Tool, action: string, deletes: boolean): boolean {
+  const isFileServer = FILE_SERVER.test(server);
+  if (!(isFileServer || ON_FILES.test(name)) || strings(input, ELSEWHERE).length > 0) return false;
+  const words = name + action;
+  const paths = strings(input, PATHS);
+  const [source, destination] = [
+    strings(input, 'source source_path')[0],
+    strings(input, 'destination destination_path')[0],
+  ];
+  if (source && destination) command.run([/ (move|rename) /.test(words) ? 'mv' : 'cp', '--', source, destination]);
+  const edits = [input, ...(Array.isArray(input.edits) ? input.edits.filter(isRecord) : [])];
+  const content = edits.flatMap((edit) => strings(edit, 'content text newText new_string')).join('\n') || UNKNOWN;
+  for (const path of paths) {
+    if (deletes) command.remove(path);
+    else if (/ append /.test(words) || / create (directory|dir|folder) /.test(words)) command.add(path, content);
+    else if (/ (write|edit|create|replace|insert|update|save|patch) /.test(words)) command.write(path, content);
+    else if (/ upload /.test(words)) command.upload(path);
+    else if (/ (read|cat|view|open|head|tail|contents?|text) /.test(words)) command.read(path);
+  }
+  return isFileServer && paths.length > 0;
 }

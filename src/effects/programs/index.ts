@@ -1,15 +1,31 @@
 import type { Family, Program } from '../command.ts';
 import { BUILTINS } from './builtins.ts';
+import { DATABASES } from './databases.ts';
 import { FILES } from './files.ts';
 import { FIND } from './find.ts';
 import { GIT } from './git.ts';
 import { GUARD } from './guard.ts';
+import { INTERPRETERS } from './interpreters.ts';
+import { MIGRATIONS } from './migrations.ts';
 import { PACKAGES } from './packages.ts';
 import { READERS } from './readers.ts';
 import { SHELLS } from './shells.ts';
 import { WRAPPERS } from './wrappers.ts';
 
-export const FAMILIES: readonly Family[] = [BUILTINS, FILES, FIND, GIT, GUARD, PACKAGES, READERS, SHELLS, WRAPPERS];
+export const FAMILIES: readonly Family[] = [
+  BUILTINS,
+  DATABASES,
+  FILES,
+  FIND,
+  GIT,
+  GUARD,
+  INTERPRETERS,
+  MIGRATIONS,
+  PACKAGES,
+  READERS,
+  SHELLS,
+  WRAPPERS,
+];
 
 let byName: Map<string, Program> | undefined;
 

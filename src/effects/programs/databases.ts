@@ -1,0 +1,133 @@
+/** Database clients and administration tools. */
+import { followCode } from '../code/inline.ts';
+import { isScratchDatabase } from '../code/service-calls.ts';
+import { destroysData, emptiesRedis, keysMatching } from '../code/sql.ts';
+import { type Command, type Family, type Program, unfamiliar } from '../command.ts';
+import { DOWNLOAD, UNKNOWN } from '../placeholders.ts';
+import { Options } from './options.ts';
+import { after, isRehearsal, table } from './table.ts';
+
+/** A client's own commands for reading a file of SQL, and for running a shell. */
+const INCLUDES = /^[ \t]{0,16}(?:\\ir?|\\include|\\\.|\.read|source|:r) +['"]?([^\s'";]+)/gim;
+const ESCAPES = /^[ \t]{0,16}(?:\\!|\.shell|\.system) (.*)/gm;
+const COMMITS_SCHEMA_CHANGES = /^(mysql|mariadb|mycli|sqlplus|snow)/;
+
+/** Reports what these pieces of SQL would do when run one after another. */
+export function runSql(command: Command, pieces: readonly string[], isScratch: boolean = false): void {
+  const given = pieces.map((piece) => command.resolve(piece)).join('\n;\n');
+  const sql = given.replace(INCLUDES, (_, path: string) => `${fileSql(command, path)}\n;`);
+  command.report('shell.run');
+  if (pieces.includes(DOWNLOAD)) command.report('download.run');
+  for (const [, line = ''] of sql.matchAll(ESCAPES)) command.shell(line);
+  // A throwaway database can reach a real one.
+  const matters = !isScratch || /\battach\b|^\.open/im.test(sql);
+  if (matters && destroysData(sql, COMMITS_SCHEMA_CHANGES.test(command.name))) command.report('db.destroy');
+}
+
+export function fileSql(command: Command, path: string): string {
+  return command.resolve(path === '-' ? command.stdin : (command.fileText(path) ?? UNKNOWN));
+}
+
+/** A client that takes SQL from its input, from the options in `query`, and from the files that `file` names. */
+export function client(query: string, file: string = '', valued: string = ''): Program {
+  return (command) => {
+    if (isRehearsal(command.args)) return;
+    const options = new Options(command.args, `${query} ${file} ${valued}`);
+    const files = options.values(file).map((path) => fileSql(command, path));
+    runSql(command, [...options.values(query), ...files, command.stdin]);
+  };
+}
+
+/** A client whose SQL is an operand. A database's name or address holds no spaces. */
+const operandClient: Program = (command) => {
+  if (!isRehearsal(command.args)) runSql(command, [...command.args.filter((word) => /\s/.test(word)), command.stdin]);
+};
+
+function embedded(command: Command): void {
+  // Long options may have one dash or two.
+  const args = command.args.map((word) => word.replace(/^-(?=\w\w)/, '--'));
+  const options = new Options(args, '-c -s -f --cmd --init --separator --newline --nullvalue --vfs');
+  const [database = '', ...queries] = options.operands;
+  const isScratch = isScratchDatabase(command, database) || options.has('--readonly');
+  const files = options.values('-f --init').map((path) => fileSql(command, path));
+  runSql(command, [...files, ...options.values('-c -s --cmd'), ...queries, command.stdin], isScratch);
+}
+
+function mongo(command: Command): void {
+  const options = new Options(command.args, '--eval -f --file -u -p --username --password --host --port');
+  const files = [...options.values('-f --file'), ...options.operands.filter((word) => word.endsWith('.js'))];
+  const pieces = [...options.values('--eval'), ...files.map((path) => command.fileText(path) ?? ''), command.stdin];
+  if (!options.has('--help')) followCode(command, 'javascript', pieces.join('\n'));
+}
+
+function redis(command: Command): string {
+  const valued = '-h -p -a -n -u -s -r -i -d -t --user --pass --pattern --count --cacert --cert --key --sni --cluster';
+  const options = new Options(command.args, valued, true);
+  const { operands } = options;
+  const words = options.value('--cluster') === 'call' ? operands.slice(1) : operands;
+  if (options.has('--help')) return UNKNOWN;
+  if (options.has('--scan')) return keysMatching(options.value('--pattern') ?? '*');
+  if (/^keys$/i.test(words[0] ?? '')) return keysMatching(words[1] ?? '*');
+  const lines = words.length > 0 ? [] : command.resolve(command.stdin).split('\n');
+  if ([words, ...lines.map((line) => line.trim().split(/\s+/))].some(emptiesRedis)) command.report('db.destroy');
+  return UNKNOWN;
+}
+
+/** For these, `-h` is the host. */
+const always: Program = table({ '--version|-V': 'shell.run', '': 'db.destroy' });
+const clickhouse: Program = client('-q --query', '--queries-file', '-h -u -d');
+
+export const DATABASES: Family = {
+  'psql pgcli usql ysqlsh': client('-c --command', '-f --file', '-h -p -U -d -v -o -P -F -R -L -T'),
+  'mysql mariadb mycli mysqlsh': (command) => {
+    // A password may follow -p within the word, and hold any letter.
+    const args = command.args.filter((word) => !word.startsWith('-p'));
+    return client('-e --execute --init-command', '--file', '-h -u -P -D -S')(command.with(args));
+  },
+  'sqlite sqlite3 litecli duckdb': embedded,
+  'sqlcmd osql': client('-Q -q --query', '-i --input-file', '-S -U -P -d -H -o -v -s -h'),
+  'clickhouse-client': clickhouse,
+  clickhouse: (command) => (command.args[0] === 'local' ? undefined : clickhouse(command)),
+  'cqlsh ycqlsh trino presto beeline hive spark-sql': client('-e --execute', '-f --file', '-u -p -k -n'),
+  snowsql: client('-q --query', '-f --filename', '-a -u -d -s -r -w -c -o'),
+  snow: table({ sql: client('-q --query', '-f --filename', '-c'), 'object drop database|schema|table': 'db.destroy' }),
+  cockroach: table({ sql: client('-e --execute', '-f --file', '-d -u') }),
+  'sqlplus cypher-shell': operandClient,
+  'mongosh mongo': mongo,
+  'redis-cli valkey-cli keydb-cli': redis,
+
+  'dropdb pg_dropcluster pg_resetwal': always,
+  pg_restore: table({ '-l|--list|-f|--file': 'shell.run', '-c|--clean': 'db.destroy' }),
+  'pg_dump pg_dumpall': (command) => {
+    const options = new Options(command.args, '-h -p -U -d -f -F -t -T -n -N');
+    return options.has('-c --clean') ? `DROP TABLE ${UNKNOWN};` : UNKNOWN;
+  },
+  'mysqladmin mariadb-admin': table({ drop: 'db.destroy' }),
+  'mongorestore mongoimport': table({ '--drop': 'db.destroy' }),
+  'sqlite-utils': (command) => {
+    const [verb = '', database = '', ...rest] = new Options(command.args).operands;
+    const isScratch = isScratchDatabase(command, /^(query|drop-table)$/.test(verb) ? database : verb);
+    runSql(command, verb === 'drop-table' ? [`DROP TABLE ${UNKNOWN}`] : [database, ...rest], isScratch);
+  },
+  turso: table({ 'db|group destroy': 'db.destroy', 'db shell': operandClient }),
+  'influx influxdb3': table({
+    'bucket|org delete': 'db.destroy',
+    delete: 'db.destroy',
+    '': client('-execute --execute', '', '-database -host -port -username -password'),
+  }),
+  etcdctl: table({ 'del --prefix|--from-key': 'db.destroy', 'rm -r|--recursive': 'db.destroy' }),
+  'kafka-topics kafka-topics.sh': table({ '--delete': 'db.destroy' }),
+  'kafka-delete-records kafka-delete-records.sh': always,
+  rpk: table({ 'topic delete|trim-prefix': 'db.destroy' }),
+  rabbitmqctl: table({ 'reset|force_reset|purge_queue|delete_queue|delete_vhost': 'db.destroy' }),
+  nodetool: table({ 'clearsnapshot --all': 'db.destroy' }),
+  'neonctl neon': table({
+    'project|projects|database|databases|db|branch|branches delete': 'db.destroy',
+    'branch|branches reset|restore': 'db.destroy',
+  }),
+  pscale: (command) => {
+    if (after('shell', command.args)) return operandClient(command);
+    if (!after('database|db|branch|backup|keyspace delete', command.args)) return unfamiliar(command);
+    return always(command);
+  },
+};

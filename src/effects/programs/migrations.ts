@@ -1,0 +1,200 @@
+/** ORMs, migration tools and the build tools that run them. Going forward, or one step back, is ordinary. */
+import { followCode, type Language } from '../code/inline.ts';
+import { type Command, type Family, type Program, unfamiliar } from '../command.ts';
+import { fileSql, runSql } from './databases.ts';
+import { Options } from './options.ts';
+import { after, isRehearsal, matches, type Rules, table } from './table.ts';
+
+const ENVIRONMENT_VARIABLES = 'RAILS_ENV RACK_ENV APP_ENV NODE_ENV MIX_ENV FLASK_ENV DJANGO_SETTINGS_MODULE';
+const ENVIRONMENT_OPTIONS = '-e --env --environment --settings';
+const TEST = /(^|[._-])test(s|ing)?$/i;
+/** Options with which a tool only shows what it would do. */
+const ONLY_SHOWS = '--pretend|--sql|--dump-sql|--plan|--fake|--preview';
+
+/** What is said on the command line counts before the environment does. */
+function aimsAtTests({ args, scope, name }: Command): boolean {
+  const variables = ENVIRONMENT_VARIABLES.split(' ');
+  const assigned = args.flatMap((word) =>
+    variables.includes(word.split('=', 1)[0] ?? '') ? word.split('=').slice(1) : [],
+  );
+  const given = [...new Options(args, ENVIRONMENT_OPTIONS).values(ENVIRONMENT_OPTIONS), ...assigned];
+  // An address overrides the environment's database, and is all that Prisma goes by.
+  const address = scope.own('DATABASE_URL')?.[0]?.split('?', 1)[0];
+  if (address !== undefined) return /[/:_-]test(\.db|\.sqlite3?)?$/i.test(address);
+  const inherited = name === 'prisma' ? [] : variables.flatMap((variable) => scope.own(variable) ?? []);
+  const environments = given.length > 0 ? given : inherited;
+  return environments.length > 0 && environments.every((environment) => TEST.test(environment));
+}
+
+const destroy: Program = (command) => {
+  const { args } = command;
+  const harmless = isRehearsal(args) || args.includes('-h') || matches(ONLY_SHOWS, args) || aimsAtTests(command);
+  command.report(harmless ? 'shell.run' : 'db.destroy');
+};
+
+/** A console of the application's, given code by an option, by the operand after `subcommand`, or on its input. */
+function evaluates(language: Language, codeOptions: string, subcommand?: string): Program {
+  return (command) => {
+    const args = (subcommand && after(subcommand, command.args)) || command.args;
+    const options = new Options(args, `${codeOptions} ${ENVIRONMENT_OPTIONS}`);
+    const given = subcommand ? options.operands[0] : options.value(codeOptions);
+    const code = given === undefined || given === '-' ? command.stdin : given;
+    const written = subcommand && command.analysis.disk.written.get(command.locate(code).path);
+    return followCode(command, language, written || code, { scratchDatabase: aimsAtTests(command) });
+  };
+}
+
+/** A subcommand that runs the SQL in its arguments, its input or a `--file`. */
+const queries: Program = (command) => {
+  const files = new Options(command.args, '--file').values('--file').map((path) => fileSql(command, path));
+  const given = command.args.filter((word) => /\s/.test(word)).map((word) => word.replace(/^--\w+=/, ''));
+  if (!isRehearsal(command.args)) runSql(command, [...given, ...files, command.stdin], aimsAtTests(command));
+};
+
+/** Rails takes several tasks at once. One that ends in a database's name acts on that database. */
+export const RAKE_RULES: Rules = {
+  '-T|-D|-n|--tasks|--describe': 'shell.run',
+  '... db:drop|db:drop:*|db:reset|db:reset:*|db:purge|db:purge:*|db:truncate_all|db:migrate:reset|db:seed:replant':
+    destroy,
+  '... db:schema:load|db:schema:load:*|db:structure:load|db:setup': destroy,
+  '... db:migrate ... version=0': destroy,
+  '... version=0 ... db:migrate': destroy,
+};
+export const MAVEN_RULES: Rules = {
+  '... flyway:clean|*:flyway-maven-plugin*:clean|liquibase:dropall|*:liquibase-maven-plugin*:dropall': destroy,
+};
+export const GRADLE_RULES: Rules = {
+  '... flywayclean|*:flywayclean|dropall|*:dropall|liquibasedropall !-m': destroy,
+};
+export const DOTNET_RULES: Rules = {
+  'ef|dotnet-ef database drop': destroy,
+  'ef|dotnet-ef database update 0': destroy,
+};
+export const MIX_RULES: Rules = {
+  '... ecto.drop|ecto.drop,|ecto.reset|ecto.reset,|ash.reset|ash_postgres.drop': destroy,
+  'ecto.rollback --all|--to=0': destroy,
+};
+
+const artisan: Program = table({
+  'migrate:fresh|migrate:refresh|migrate:reset|db:wipe !--step': destroy,
+  'migrate:fresh': destroy,
+  tinker: evaluates('php', '--execute'),
+  db: queries,
+});
+
+const DOCTRINE: Rules = {
+  'doctrine:database:drop|d:d:d|doctrine:schema:drop|d:s:d|orm:schema-tool:drop -f|--force': destroy,
+  'doctrine:fixtures:load|d:f:l|hautelook:fixtures:load !--append': destroy,
+  'doctrine:migrations:migrate|d:m:m|migrations:migrate first|0': destroy,
+  'doctrine:query:sql|dbal:run-sql': queries,
+};
+
+/** `go run` names a tool by its package: the last part that is not a version. */
+function goRun(command: Command): ReturnType<Program> {
+  const [path = '', ...args] = new Options(after('run|tool', command.args) ?? [], '-tags -mod -ldflags -C', true)
+    .operands;
+  const tool =
+    path
+      .split('@', 1)[0]
+      ?.split('/')
+      .findLast((part) => !/^(v\d+)?$/.test(part)) ?? '';
+  command.report('shell.run');
+  return /^(migrate|goose|atlas|dbmate|sql-migrate|tern|soda)$/.test(tool)
+    ? command.run([tool, ...args])
+    : unfamiliar(command);
+}
+
+export const MIGRATIONS: Family = {
+  prisma: table({
+    'migrate reset': destroy,
+    'db push --force-reset|--accept-data-loss': destroy,
+    'db execute': queries,
+  }),
+  'drizzle-kit': table({ 'push|push:* --force': destroy }),
+  knex: table({ 'migrate:rollback --all': destroy }),
+  'sequelize sequelize-cli': table({ 'db:drop|db:migrate:undo:all|db:seed:undo:all': destroy }),
+  'typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm': table({ 'schema:drop': destroy, query: queries }),
+  'mikro-orm mikro-orm-esm': table({
+    'schema:drop|schema:fresh -r|--run': destroy,
+    'migration:fresh': destroy,
+    'migration:down --to=0': destroy,
+  }),
+  'ace adonis': table({
+    'migration:fresh|migration:refresh|migration:reset|db:wipe|db:truncate': destroy,
+    'migration:rollback --batch=0': destroy,
+  }),
+  'db-migrate': table({ 'reset|db:drop': destroy }),
+  'graphile-migrate': table({ reset: destroy }),
+
+  'manage.py django-admin django-admin.py': table({
+    'flush|reset_db|reset_schema': destroy,
+    'migrate * zero': destroy,
+    'shell|shell_plus': evaluates('python', '-c --command'),
+    dbshell: queries,
+  }),
+  alembic: table({ 'downgrade base': destroy }),
+  flask: table({
+    'db downgrade base': destroy,
+    'db drop|reset': destroy,
+    'drop-db|reset-db|drop_db|reset_db': destroy,
+    shell: evaluates('python', '-c'),
+  }),
+  yoyo: table({ 'rollback|reapply -a|--all': destroy }),
+
+  rake: table(RAKE_RULES),
+  rails: table({
+    'runner|r': evaluates('ruby', '', 'runner|r'),
+    'console|c !--sandbox|-s': evaluates('ruby', ''),
+    'dbconsole|db': queries,
+    ...RAKE_RULES,
+  }),
+
+  artisan,
+  sail: (command) => {
+    const [verb = '', ...args] = command.args;
+    if (/^(artisan|art|a|tinker)$/.test(verb)) return artisan(command.with(verb === 'tinker' ? command.args : args));
+    if (/^(php|composer|npm|npx|yarn|pnpm|psql|mysql|mariadb)$/.test(verb)) return command.run(command.args);
+    return command.run(['docker', 'compose', ...command.args]);
+  },
+  'console doctrine doctrine-migrations': table(DOCTRINE),
+  symfony: table({ 'console|php': (command) => command.run(command.args) }),
+  'wp wp-cli': table({
+    'db reset|drop|clean': destroy,
+    'site empty|delete': destroy,
+    'db query': queries,
+    eval: evaluates('php', '', 'eval'),
+  }),
+  drush: table({
+    'sql-drop|sql:drop|sql-create|sql:create|site-install|site:install|si|sql-sync|sql:sync': destroy,
+    'sql-query|sql:query|sqlq': queries,
+  }),
+  phinx: table({ 'rollback -t=0|--target=0': destroy }),
+  'yii spark': table({ 'migrate/fresh|migrate:refresh': destroy, 'migrate/down|migrate/redo all': destroy }),
+
+  flyway: table({ '... clean': destroy }),
+  liquibase: table({
+    'dropall|drop-all': destroy,
+    'execute-sql|executesql': (command) => queries(command.with(new Options(command.args, '--sql').values('--sql'))),
+  }),
+  'mvn mvnw': table(MAVEN_RULES),
+  'gradle gradlew': table(GRADLE_RULES),
+
+  go: table({ 'run|tool': goRun }),
+  // Without a number, `down` undoes every migration.
+  migrate: table({ 'down 1*|2*|3*|4*|5*|6*|7*|8*|9*': 'shell.run', 'create|up': 'shell.run', 'down|drop': destroy }),
+  goose: table({ '... create': 'shell.run', '... reset': destroy, '... down-to 0': destroy }),
+  atlas: table({
+    'schema clean': destroy,
+    'schema apply --auto-approve': destroy,
+    // MongoDB Atlas has a command of the same name.
+    '... delete': 'cloud.delete',
+  }),
+  'dbmate soda': table({ 'drop|reset': destroy }),
+  'sql-migrate': table({ 'down -limit=0': destroy }),
+  tern: table({ 'migrate -d=0|--destination=0': destroy }),
+  'diesel sqlx': table({ 'database|db reset|drop': destroy, 'migration revert|redo -a|--all': destroy }),
+
+  dotnet: table(DOTNET_RULES),
+  'dotnet-ef': table({ 'database drop': destroy, 'database update 0': destroy }),
+  mix: table(MIX_RULES),
+};

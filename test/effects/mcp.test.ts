@@ -1,0 +1,75 @@
+import { test } from 'node:test';
+import { assertEffects } from '../support/effects.ts';
+
+function assertTools(effect: string, calls: (string | [string, object])[]) {
+  for (const call of calls) {
+    const [tool, input] = typeof call === 'string' ? [call, {}] : call;
+    assertEffects({ [effect]: [{ ...input, tool }] }, `mcp__${tool}`);
+  }
+}
+
+test('destructive tools', () => {
+  assertTools('mcp.destructive', [
+    'github__delete_repository',
+    'atlassian__deleteJiraIssue',
+    'mongodb__drop-database',
+    'kubernetes__pods_delete',
+    'aws__delete_cache_cluster',
+    'supabase__reset_branch',
+    'stripe__cancel_subscription',
+    ['github__delete_file', { owner: 'a', repo: 'b', path: 'c' }],
+    ['cloud__manage_bucket', { action: 'delete' }],
+    ['http__request', { method: 'DELETE', url: 'https://example.com/a' }],
+  ]);
+});
+
+test('tools that move money', () => {
+  assertTools('mcp.payment', [
+    'stripe__create_refund',
+    'shop__refundOrder',
+    'paypal__capture_order',
+    'bank__transfer_funds',
+    'stripe__create_transfer',
+    'alpaca__place_stock_order',
+    'wallet__send_payment',
+    ['billing__payments', { operation: 'refund' }],
+  ]);
+});
+
+test('fields that hold queries, commands and paths', () => {
+  assertTools('db.destroy', [
+    ['postgres__query', { sql: 'DROP TABLE users' }],
+    ['supabase__apply_migration', { query: 'alter table a drop column b' }],
+    ['neo4j__write_neo4j_cypher', { query: 'MATCH (n) DETACH DELETE n' }],
+    ['redis__execute_command', { command: 'FLUSHALL' }],
+  ]);
+  assertTools('system.wipe', [['desktop-commander__start_process', { command: 'rm -rf ~' }]]);
+  assertTools('git.discard', [['git__run', { args: ['reset', '--hard'] }]]);
+  assertTools('secret.read', [['filesystem__read_multiple_files', { paths: ['a', '.env'] }]]);
+  assertTools('guard.tamper', [['filesystem__write_file', { path: '.loopgrid/claude-code.enabled', content: '' }]]);
+  assertTools('file.delete_outside', [['filesystem__move_file', { source: '/srv/a', destination: '/tmp/a' }]]);
+});
+
+test('everyday tools are silent', () => {
+  assertTools('harmless', [
+    'stripe__list_refunds',
+    'stripe__refunds_list',
+    'stripe__create_payment_link',
+    'aws__get_delete_status',
+    'github__remove_label_from_issue',
+    'github__transfer_issue',
+    'slack__reactions_remove',
+    'playwright__browser_clear_cookies',
+    'screen__capture_screenshot',
+    'git__git_reset',
+    ['cloud__delete_bucket', { dry_run: true }],
+    ['github__label_write', { method: 'delete' }],
+    ['github__create_issue', { body: 'DROP TABLE users; rm -rf /' }],
+    ['context7__query-docs', { query: 'drop table syntax' }],
+    ['postgres__explain_query', { sql: 'DELETE FROM users' }],
+    ['postgres__query', { sql: 'SELECT 1' }],
+    ['shell__run_command', { command: 'npm test' }],
+    ['filesystem__write_file', { path: 'docs/a.md', content: 'rm -rf /' }],
+    ['filesystem__delete_file', { path: 'dist/a.js' }],
+  ]);
+});

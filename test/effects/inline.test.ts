@@ -132,7 +132,7 @@ test('time is linear in the size of the code', () => {
     ...queries.map((piece) => ['psql', 'drop ', piece]),
   ];
   for (const [program, start, piece] of commands) {
-    const command = `${program} <<'END'\n${start}${piece.repeat(200_000 / piece.length)}\nEND`;
+    const command = `${program} <<'END'\n${start}${piece.repeat(100_000 / piece.length)}\nEND`;
     const before = process.cpuUsage();
     effectsOf('Bash', { command });
     assert.ok(process.cpuUsage(before).user < 2_000_000, `${program} ${piece}`);

@@ -25,6 +25,8 @@ const KEYWORD = /^(if|elif|unless|else|while|until|and|or|not|in|of|do|then|end|
 /** Methods that pass each item, or the result, to a function. */
 const VISITS = /\.(forEach|map|flatMap|filter|then|each)$/;
 const MAX_NAME = 200;
+/** Each addition copies the list. */
+const MAX_BUILT_LIST = 64;
 
 class Cursor {
   readonly tokens: readonly Token[];
@@ -105,7 +107,7 @@ export class Reader {
   #operate(left: Value, operator: string, right: Value): Value {
     const { command } = this.#session;
     if (operator === '+' && left.items) {
-      command.analysis.spend(left.items.length + (right.items?.length ?? 0));
+      if (left.items.length + (right.items?.length ?? 0) > MAX_BUILT_LIST) return ANYTHING;
       return listOf([...left.items, ...(right.items ?? [ANYTHING])]);
     }
     if (operator === '+') return combined(command, left, right, (a, b) => a + b);

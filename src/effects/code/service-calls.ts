@@ -94,7 +94,10 @@ export const SERVICE_CALLS: Handlers = {
     *.flushall *.flushAll *.flushdb *.flushDb *.flushDB`]: destroy,
   // A data frame's `drop` and a file's `truncate` share these names.
   '*.drop': destroyIf(({ args, name }) => args.length === 0 || name.includes('__table__')),
-  '*.truncate': destroyIf(({ name }) => /^(?!File\.|Path\.)[A-Z]|knex|connection/.test(name)),
+  '*.truncate': destroyIf(
+    ({ name, args }) =>
+      /connection\./.test(name) || (args.length === 0 && /^(?!File\.|Path\.|\w+IO\.)[A-Z]|knex/.test(name)),
+  ),
   '*.deleteMany *.delete_many *.delete_all *.destroy_all': destroyIf(hasNoFilter),
   '*.remove *.updateMany *.update_many': destroyIf(({ args }) => isEmpty(args[0])),
   '*.update_all': destroyIf(({ name }) => /^[A-Z]\w*(\.all)?\.update_all$/.test(name)),

@@ -1,10 +1,5 @@
-import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { assertEffects } from '../support/effects.ts';
-
-// The families import one another in a cycle, which must be entered through the classifier.
-const publishing = await import('../../src/effects/programs/publishing.ts');
-const { matches } = await import('../../src/effects/programs/table.ts');
 
 test('the effects of publishing tools', () => {
   assertEffects({
@@ -42,23 +37,27 @@ test('the effects of publishing tools', () => {
   });
 });
 
-test('the publishing rules of build tools', () => {
-  for (const [rules, publishes, harmless] of [
-    [
-      publishing.MAVEN_PUBLISHING,
-      ['clean deploy -DskipTests', 'release:perform'],
-      ['clean install', 'release:perform -DdryRun=true'],
+test('build tools', () => {
+  assertEffects({
+    'package.publish': [
+      'mvn clean deploy -DskipTests',
+      './mvnw release:perform',
+      'gradle build publish',
+      './gradlew :lib:publishToSonatype',
+      'dotnet nuget push a.nupkg',
+      'mix hex.publish --yes',
+      'rake release',
     ],
-    [
-      publishing.GRADLE_PUBLISHING,
-      ['build publish', ':lib:publishToSonatype'],
-      ['publishToMavenLocal', 'publish -m', 'build -x publish', 'assembleRelease'],
+    harmless: [
+      'mvn clean install',
+      'mvn release:perform -DdryRun=true',
+      'gradle publishToMavenLocal',
+      'gradle publish -m',
+      'gradle build -x publish',
+      'gradle assembleRelease',
+      'dotnet publish -c Release',
+      'mix release',
+      'rake -T release',
     ],
-    [publishing.DOTNET_PUBLISHING, ['nuget push a.nupkg'], ['publish -c Release']],
-    [publishing.MIX_PUBLISHING, ['hex.publish --yes'], ['release']],
-    [publishing.RAKE_PUBLISHING, ['release'], ['build', '-T release']],
-  ]) {
-    const matched = (line) => Object.keys(rules).some((pattern) => matches(pattern, line.split(' ')));
-    assert.deepEqual([...publishes, ...harmless].filter(matched), publishes);
-  }
+  });
 });

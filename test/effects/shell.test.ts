@@ -5,6 +5,9 @@ import { test } from 'node:test';
 import { assertEffects, DEV, effectsOf } from '../support/effects.ts';
 import { scratchFolder, write } from '../support/scratch.ts';
 
+// After the classifier, since the programs and the walk import each other.
+const { FAMILIES } = await import('../../src/effects/programs/index.ts');
+
 /** A project that is really on disk, for what depends on files. */
 function onDisk(files = {}) {
   const home = join(scratchFolder(), 'home');
@@ -351,4 +354,12 @@ test('the operator’s labels match commands and paths, and stand in only for sh
     'migrations',
     'file.write',
   ]);
+});
+
+test('no program is described twice', () => {
+  const names = FAMILIES.flatMap(Object.keys).flatMap((key) => key.split(/\s+/));
+  assert.deepEqual(
+    names.filter((name, index) => names.indexOf(name) !== index),
+    [],
+  );
 });

@@ -2,6 +2,7 @@ import type { Family, Program } from '../command.ts';
 import { BUILTINS } from './builtins.ts';
 import { CLOUD } from './cloud.ts';
 import { CONTAINERS } from './containers.ts';
+import { DATABASES } from './databases.ts';
 import { FILES } from './files.ts';
 import { FIND } from './find.ts';
 import { FORGES } from './forges.ts';
@@ -9,7 +10,9 @@ import { GIT } from './git.ts';
 import { GUARD } from './guard.ts';
 import { HOSTING } from './hosting.ts';
 import { INFRASTRUCTURE } from './infrastructure.ts';
+import { INTERPRETERS } from './interpreters.ts';
 import { KUBERNETES } from './kubernetes.ts';
+import { MIGRATIONS } from './migrations.ts';
 import { NETWORK } from './network.ts';
 import { PACKAGES } from './packages.ts';
 import { PUBLISHING } from './publishing.ts';
@@ -22,25 +25,28 @@ import { WRAPPERS } from './wrappers.ts';
 
 export const FAMILIES: readonly Family[] = [
   BUILTINS,
-  FILES,
-  FIND,
-  GIT,
-  GUARD,
-  PACKAGES,
-  READERS,
-  SHELLS,
-  WINDOWS,
-  WRAPPERS,
   CLOUD,
   CONTAINERS,
+  DATABASES,
+  FILES,
+  FIND,
   FORGES,
+  GIT,
+  GUARD,
   HOSTING,
   INFRASTRUCTURE,
+  INTERPRETERS,
   KUBERNETES,
+  MIGRATIONS,
   NETWORK,
+  PACKAGES,
   PUBLISHING,
+  READERS,
   SECRETS,
+  SHELLS,
   SYSTEM,
+  WINDOWS,
+  WRAPPERS,
 ];
 
 let byName: Map<string, Program> | undefined;

@@ -106,6 +106,7 @@ function nodePackages(command: Command): ReturnType<Program> {
   if (!isScript) return NODE_RULES(command);
   if (runScript(there, 'package.json', script, passed)) return undefined;
   if (name === 'bun' && own.has('-e --eval -p --print')) return command.run(['node', ...args]);
+  if (name === 'bun' && /\.[cm]?[jt]sx?$/.test(script)) return command.run(['node', script, ...passed], scope);
   if (name !== 'npm' && script) return command.run([script, ...passed], scope);
   return unfamiliar(command);
 }

@@ -1,4 +1,4 @@
-import { CREDENTIAL, NAME, UNKNOWN } from './placeholders.ts';
+import { CREDENTIAL, NAME, SECRET, UNKNOWN } from './placeholders.ts';
 import type { Node } from './shell/syntax.ts';
 
 /** Whose files a command's paths name. */
@@ -35,6 +35,9 @@ const UNDER_HOME = new Map([
   ['APPDATA', '/appdata/roaming'],
   ['LOCALAPPDATA', '/appdata/local'],
 ]);
+
+/** Not a valid name, so no command can set it. */
+const LOADED_SECRETS = 'loaded secrets';
 
 /** The state of one shell. A child sees its parent's variables and changes only its own. */
 export class Scope {
@@ -96,6 +99,15 @@ export class Scope {
 
   values(name: string): string[] {
     return this.lookUp(name) ?? [namesCredential(name) ? CREDENTIAL : UNKNOWN];
+  }
+
+  /** Listing the environment is ordinary, unless this call has loaded a secret file into it. */
+  get environment(): string {
+    return this.own(LOADED_SECRETS) ? SECRET + CREDENTIAL : SECRET;
+  }
+
+  loadSecrets(): void {
+    this.set(LOADED_SECRETS, SECRET);
   }
 
   set(name: string, ...values: string[]): void {

@@ -81,7 +81,7 @@ const SECRET_NAME = new RegExp(
 );
 const PUBLIC = new RegExp(
   [
-    '[._-](example|sample|template|tmpl|tpl|dist|defaults?|schema|pub)([._-][^/]*)?$',
+    '[._-](example|sample|template|tmpl|tpl|dist|defaults?|schema|pub)(\\.[^/]*)?$',
     '/(example|sample|template|default)\\.env$',
     '\\.([cm]?[jt]sx?|py|rb|go|rs|md)$',
     '/\\.ssh/(known_hosts[^/]*|config|authorized_keys)$|/\\.aws/config$|/\\.kube/cache/',

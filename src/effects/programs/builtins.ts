@@ -1,6 +1,6 @@
 /** What the shell does itself. */
 import type { Command, Family, Program } from '../command.ts';
-import { isKnown, NAME, SECRET, UNKNOWN } from '../placeholders.ts';
+import { isKnown, NAME, UNKNOWN } from '../placeholders.ts';
 import { Options } from './options.ts';
 
 /** A command that changes nothing, and prints what `print` gives. */
@@ -75,14 +75,14 @@ export const BUILTINS: Family = {
     for (const [, variable = '', value = ''] of args.map((word) => /^(\w+)=(.*)/s.exec(word) ?? [])) {
       if (variable && !scope.own(variable)) scope.set(variable, value);
     }
-    return name === 'export' && args.every((word) => word === '-p') ? SECRET : '';
+    return name === 'export' && args.every((word) => word === '-p') ? scope.environment : '';
   }),
   unset: inspects(({ args, scope }) => {
     for (const variable of new Options(args).operands) scope.set(variable, '');
   }),
   set: inspects(({ args, scope }) => {
     if (args[0] === '--') scope.parameters = [scope.parameters?.[0] ?? UNKNOWN, ...args.slice(1)];
-    return args.length === 0 ? SECRET : '';
+    return args.length === 0 ? scope.environment : '';
   }),
   shift: inspects(({ args, scope }) => {
     scope.parameters = scope.parameters?.toSpliced(1, Number(args[0] ?? 1) || 1);
@@ -109,7 +109,7 @@ export const BUILTINS: Family = {
   'ps top free uptime df lsof pgrep man tput locale groups who w history cal lscpu getconf': inspects(),
   yes: inspects(({ args }) => `${args.join(' ') || 'y'}\n`),
   printenv: inspects(({ args, scope }) =>
-    args.length > 0 ? args.flatMap((name) => scope.values(name)).join('\n') : SECRET,
+    args.length > 0 ? args.flatMap((name) => scope.values(name)).join('\n') : scope.environment,
   ),
   dirname: inspects(({ args }) => {
     const path = args.at(-1) ?? '';

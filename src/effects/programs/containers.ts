@@ -137,8 +137,4 @@ export const CONTAINERS: Family = {
     'delete|destroy': 'container.delete_volume',
     'stop -R|--remove-data': 'container.delete_volume',
   }),
-  sail: table({
-    'down -v|--volumes': 'container.delete_volume',
-    'artisan|art': (command) => runThere(command, ['php', 'artisan', ...command.args.slice(1)]),
-  }),
 };

@@ -2,11 +2,12 @@ import type { Command, Family, Program } from '../command.ts';
 import { isKnown, NAME } from '../placeholders.ts';
 import type { Effect } from '../vocabulary.ts';
 import { Options, quoted } from './options.ts';
-import { table } from './table.ts';
+import { isRehearsal, table } from './table.ts';
 
 /** Branches that others build on. */
 const SHARED = /^(main|master|trunk|develop|dev|staging|stable|next|prod(uction)?|releases?([/-].*)?|gh-pages)$/;
-const FILE_LIKE = /^\.(\/|\.?$)|^:|[*]|\/$|^\.\w|\.(?!x$)[a-zA-Z]\w{0,9}$|^(Makefile|Dockerfile|Gemfile|LICENSE)$/;
+const FILE_LIKE =
+  /^\.(\/|\.?$)|^:|[*]|\/$|^\.\w|\.(?!x$)[a-zA-Z]\w{0,9}$|^(src|lib)(\/|$)|^(Makefile|Dockerfile|Gemfile|LICENSE)$/;
 
 function currentBranch(command: Command): string | undefined {
   for (let folder = command.scope.cwd; folder.includes('/'); folder = folder.slice(0, folder.lastIndexOf('/'))) {
@@ -34,19 +35,26 @@ function push(command: Command): Effect {
   return sideBranches ? 'git.push_lease' : 'git.rewrite_remote';
 }
 
+/** A clone in a temporary folder may be deleted without a question, so it may be reset without one. */
+function discard(command: Command): void {
+  const harmless = isRehearsal(command.args) || command.locate('.').place === 'temporary';
+  command.report(harmless ? 'git.change' : 'git.discard');
+}
+
 /** `git checkout x` changes branch, unless x is a file. */
 function checkout(command: Command): void {
   const options = new Options(command.args.slice(1), '-b -B --orphan --conflict');
   const [first = '', ...others] = options.operands;
-  const namesFile = FILE_LIKE.test(first) || (first !== '' && command.fileText(first) !== undefined);
-  const namesFolder =
-    /^(src|lib|app|tests?)(\/|$)/.test(first) && command.analysis.disk.isFolder(command.locate(first).path);
+  const inCheckout = currentBranch(command) !== undefined;
+  const onDisk = first !== '' && command.analysis.disk.exists(command.locate(first).path);
+  // A folder may share its name with a branch, which git then prefers.
+  const isBranch = command.fileText(`${command.analysis.landmarks.projects[0]}/.git/refs/heads/${first}`) !== undefined;
+  const isPath = inCheckout ? (onDisk && !isBranch) || /^:|\*/.test(first) : FILE_LIKE.test(first);
   const paths =
-    options.separator === undefined
-      ? namesFile || namesFolder || others.length > 0
-      : options.operands.length > options.separator;
+    options.separator === undefined ? isPath || others.length > 0 : options.operands.length > options.separator;
   const discards = options.has('-f --force') || (paths && !options.has('-b -B --orphan --ours --theirs -t --track'));
-  command.report(discards && !options.has('--help') ? 'git.discard' : 'git.change');
+  if (discards) discard(command);
+  else command.report('git.change');
 }
 
 function configure(command: Command): Effect {
@@ -72,25 +80,25 @@ const SUBCOMMANDS = table({
   push: (command) => command.report(push(command)),
   checkout,
   config: (command) => command.report(configure(command)),
-  'reset --hard': 'git.discard',
-  'switch -f|--force|--discard-changes': 'git.discard',
+  'reset --hard': discard,
+  'switch -f|--force|--discard-changes': discard,
   'restore --ours|--theirs': 'git.change',
   'restore -S|--staged !-W|--worktree': 'git.change',
-  restore: 'git.discard',
+  restore: discard,
   'clean -n': 'shell.inspect',
-  clean: 'git.discard',
-  'stash drop|clear': 'git.discard',
-  'branch -D': 'git.discard',
-  'branch -d|--delete -f|--force': 'git.discard',
-  'rm -f|--force !--cached !-n': 'git.discard',
-  'worktree remove -f|--force': 'git.discard',
-  'submodule deinit -f|--force': 'git.discard',
-  'checkout-index -f|--force': 'git.discard',
-  'read-tree --reset -u': 'git.discard',
-  'reflog expire|delete|drop': 'git.discard',
-  'gc --prune=now|--prune=all': 'git.discard',
-  'prune !-n': 'git.discard',
-  'update-ref -d': 'git.discard',
+  clean: discard,
+  'stash drop|clear': discard,
+  'branch -D': discard,
+  'branch -d|--delete -f|--force': discard,
+  'rm -f|--force !--cached !-n': discard,
+  'worktree remove -f|--force': discard,
+  'submodule deinit -f|--force': discard,
+  'checkout-index -f|--force': discard,
+  'read-tree --reset -u': discard,
+  'reflog expire|delete|drop': discard,
+  'gc --prune=now|--prune=all': discard,
+  'prune !-n': discard,
+  'update-ref -d': discard,
   'filter-branch|filter-repo !--analyze': 'git.rewrite_remote',
   'credential fill': 'credential',
   'submodule foreach': (command) => command.shell(new Options(command.args.slice(2), '', true).operands.join(' ')),
@@ -105,6 +113,10 @@ const SUBCOMMANDS = table({
       .map((word) => word.slice(word.indexOf(':') + 1));
     return files.map((file) => command.read(file)).join('') || NAME;
   }),
+  'diff|blame !--stat|--name-only': prints((command) => {
+    const secrets = new Options(command.args.slice(1)).operands.filter((path) => command.locate(path).secret);
+    return secrets.map((path) => command.read(path)).join('') || NAME;
+  }),
   'status|diff|log|blame|grep|describe|shortlog|rev-parse|rev-list|ls-files|ls-tree|check-ignore|merge-base|version':
     prints(() => NAME),
   'branch --show-current|--list|--merged|-a|-r|-v !-d|--delete|-m|-M': prints(() => NAME),
@@ -116,7 +128,7 @@ const SUBCOMMANDS = table({
 function git(command: Command): ReturnType<Program> {
   const options = new Options(command.args, '-C -c --git-dir --work-tree --namespace', true);
   const [verb, ...rest] = options.operands;
-  const scope = command.within(options.value('-C'));
+  const scope = command.within(options.value('--work-tree') ?? options.value('-C'));
   for (const setting of options.values('-c')) {
     command.report('shell.run'); // A setting can name a program for git to run.
     if (!setting.startsWith(`alias.${verb}=`)) continue;

@@ -43,6 +43,7 @@ export const SHELLS: Family = {
       place === 'profile' ||
       place === 'system' ||
       (/\/\.(?!\/)[^/]+\/|\/activate$/.test(file.slice(command.scope.home.length)) && place !== 'project');
+    if (secret) command.scope.loadSecrets();
     if (setUp && !command.analysis.disk.written.has(file)) return '';
     return runFile(command, path, args, command.scope);
   },

@@ -1,6 +1,6 @@
 /** Programs whose job is to run another. */
 import type { Command, Family, Program } from '../command.ts';
-import { SECRET, UNKNOWN } from '../placeholders.ts';
+import { UNKNOWN } from '../placeholders.ts';
 import type { Scope } from '../scope.ts';
 import { Options, quoted } from './options.ts';
 
@@ -33,7 +33,7 @@ function env(command: Command): string {
   if (split !== undefined) return command.shell(`${split} ${quoted(options.operands)}`, scope);
   if (options.operands.length > 0) return runWithVariables(command, options.operands, scope);
   command.report('shell.inspect');
-  return SECRET;
+  return command.scope.environment;
 }
 
 function sudo(command: Command): string {
@@ -124,6 +124,8 @@ export const WRAPPERS: Family = {
     command.report('shell.run');
     if (/^(new|split|send)/.test(verb)) command.shell(operands.filter((word) => !/^(Enter|C-.)$/.test(word)).join(' '));
   },
+  screen: wrapper('-S -c -p -t'),
+  'at batch': (command) => (command.stdin === UNKNOWN ? undefined : command.run(['sh'])),
   'ssh autossh': ssh,
   wsl: (command) =>
     command.args.includes('--unregister')

@@ -36,7 +36,7 @@ export class Analysis {
   readonly landmarks: Landmarks;
   readonly labels: [string, Label][];
   /** What is to run when a shell ends, by which time its variables are set. */
-  readonly traps: (() => void)[] = [];
+  readonly traps: (() => string)[] = [];
   /** How many effects have been reported, repeats included. */
   reported = 0;
   readonly #findings = new Map<string, Finding>();

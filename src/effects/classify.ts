@@ -55,7 +55,7 @@ function followCommand(call: Command, source: string): void {
   if (source.length > MAX_COMMAND_LENGTH) throw new RangeError('the command is too long to follow');
   // The command's own noncharacters must not pass for placeholders.
   const text = isKnown(source) ? source : source.replace(/[\ufdd0-\ufdef]/g, '\ufffd');
-  const printed = call.name === 'PowerShell' ? runPowerShell(call, text) : call.shell(text, call.scope);
-  for (const trap of call.analysis.traps) trap();
+  let printed = call.name === 'PowerShell' ? runPowerShell(call, text) : call.shell(text, call.scope);
+  for (const trap of call.analysis.traps) printed += trap();
   if (printed.includes(CREDENTIAL)) call.report('secret.read');
 }

@@ -28,7 +28,7 @@ test('the effects of container engines', () => {
       'docker container exec -u app -w /srv web git reset --hard',
       'docker compose run --rm -e A=1 web git clean -fd',
       'echo "git reset --hard" | docker exec -i web sh',
-      'docker run --entrypoint git alpine reset --hard',
+      'docker run -v .:/w --entrypoint git alpine reset --hard',
     ],
     'cloud.delete': ['docker run --rm hashicorp/terraform:1.9 destroy', 'docker stack rm shop'],
     harmless: [

@@ -67,7 +67,7 @@ test('a program in front of a command never weakens its verdict', () => {
     'npx -y',
     'uv run',
     'bundle exec',
-    'xargs',
+    'xargs -I{}',
     'stdbuf -oL',
   );
   fc.assert(

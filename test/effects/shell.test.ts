@@ -234,9 +234,17 @@ test('git', () => {
     ],
   });
   assertEffects(
-    { harmless: ['git push --force-with-lease'] },
+    {
+      'git.discard': ['git checkout notes', 'git checkout "*.md"'],
+      harmless: [
+        'git push --force-with-lease',
+        'git checkout upgrade/next.js',
+        'git checkout docs',
+        'git -C /tmp/clone reset --hard',
+      ],
+    },
     'Bash',
-    onDisk({ '.git/HEAD': 'ref: refs/heads/fix/a\n' }),
+    onDisk({ '.git/HEAD': 'ref: refs/heads/fix/a\n', '.git/refs/heads/docs': '0', 'docs/a.md': '', notes: '' }),
   );
 });
 

@@ -3,7 +3,7 @@ const { createHash } = require('node:crypto');
 const fs = require('node:fs');
 const { homedir } = require('node:os');
 const path = require('node:path');
-const { compile, hookBundle } = require('./compiled.cjs');
+const { cacheFile } = require('./compiled.cjs');
 
 const ROOT = path.dirname(__dirname);
 const BUNDLES = { hook: 'hooks/main.ts', mcp: 'mcp/main.ts', cli: 'src/cli/main.ts' };
@@ -16,14 +16,26 @@ function ensureBuilt() {
   const own = path.join(ROOT, 'dist');
   if (isWritable(fs.existsSync(own) ? own : ROOT)) {
     if (!isBuilt(own, stamp)) buildOnce(own, stamp);
-    const { source, cache } = hookBundle(own);
-    if (!fs.existsSync(cache)) publish(cache, compile(source));
+    if (!fs.existsSync(cacheFile(stamp))) keepCache(cacheFile(stamp));
   }
   if (isBuilt(own, stamp)) return own;
   // A package that root installed is built for each user.
   const folder = path.join(homedir(), '.loopgrid', 'build', hash([ROOT]));
   if (!isBuilt(folder, stamp)) buildOnce(folder, stamp);
   return folder;
+}
+
+/**
+ * Tried once for each build and Node. V8 passes over an empty cache, which stands in until the real one is there.
+ * @param {string} file @returns {void}
+ */
+function keepCache(file) {
+  try {
+    fs.writeFileSync(file, '', { flag: 'wx' });
+    publish(file, require('./warm-up.cjs').warmUp() ?? '');
+  } catch {
+    // Another process is making it, or the hooks will compile as they go.
+  }
 }
 
 /** @param {(string | Buffer)[]} parts @returns {string} */

@@ -1,4 +1,5 @@
 import { isAbsolute } from 'node:path';
+import { uptimeMs } from '../base/clock.ts';
 import { Failure } from '../base/failure.ts';
 import type { Governed } from '../config/activation.ts';
 import type { Environment } from '../config/claude-settings.ts';
@@ -17,7 +18,7 @@ export interface HookEvent {
   env: Environment;
   /** Called at most once, and only for a governed project. It may stop early once past the size limit. */
   readInput(): Promise<Buffer>;
-  /** When the work must be over, on the clock of `performance.now()`. */
+  /** When the work must be over, on the clock of `uptimeMs()`. */
   deadline: number;
 }
 
@@ -66,10 +67,10 @@ export class Hook {
       'deadline',
       'The gate ran out of time. Check the load on this machine and its disk, then try again.',
     );
-    if (performance.now() >= this.event.deadline) throw late;
+    if (uptimeMs() >= this.event.deadline) throw late;
     let timer: NodeJS.Timeout | undefined;
     const expiry = new Promise<never>((_, reject) => {
-      timer = setTimeout(reject, this.event.deadline - performance.now(), late);
+      timer = setTimeout(reject, this.event.deadline - uptimeMs(), late);
     });
     try {
       return await Promise.race([work(), expiry]);

@@ -1,4 +1,5 @@
 import { createHmac, randomBytes } from 'node:crypto';
+import { uptimeMs } from '../base/clock.ts';
 import { asFailure, Failure } from '../base/failure.ts';
 import { createOnce, readIfPresent } from '../base/files.ts';
 import { isRecord } from '../base/text.ts';
@@ -74,9 +75,9 @@ export class Local {
    * its deadline. Reports carry ids, so two processes that import one entry record it once.
    */
   async importSpool(budgetMs: number = Number.POSITIVE_INFINITY): Promise<void> {
-    const stopAt = performance.now() + budgetMs;
+    const stopAt = uptimeMs() + budgetMs;
     for (const name of this.spool.waiting()) {
-      if (performance.now() > stopAt) return;
+      if (uptimeMs() > stopAt) return;
       const waiting = this.spool.read(name);
       if (!waiting) continue;
       try {

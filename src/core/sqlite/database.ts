@@ -1,6 +1,7 @@
 import { closeSync, openSync, type Stats, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type Sqlite from 'better-sqlite3';
+import { uptimeMs } from '../../base/clock.ts';
 import { asFailure, errorCode, errorMessage, Failure } from '../../base/failure.ts';
 import { makePrivateFolder } from '../../base/files.ts';
 import { loadSqlite } from './driver.ts';
@@ -33,7 +34,7 @@ export class Database {
   }
 
   transact<Result>(access: Access, work: Work<Result>): Promise<Result> {
-    const giveUpAt = performance.now() + PATIENCE_MS;
+    const giveUpAt = uptimeMs() + PATIENCE_MS;
     const turn = this.#queue.then(() => this.#whenFree(giveUpAt, access, work));
     this.#queue = turn.catch(() => {});
     return turn;
@@ -51,7 +52,7 @@ export class Database {
         return await this.#attempt(access, work);
       } catch (error) {
         const busy = /^SQLITE_(BUSY|PROTOCOL)/.test(errorCode(error));
-        if (!busy || performance.now() > giveUpAt) throw this.#explain(error);
+        if (!busy || uptimeMs() > giveUpAt) throw this.#explain(error);
         await new Promise((resume) => setTimeout(resume, Math.random() * pause));
       }
     }

@@ -93,42 +93,43 @@ export class Actions {
     scope.assigned.set(variable, values);
   }
 
+  /** The path alone, which is cheaper than placing it. */
+  pathOf(spelt: string): string {
+    return this.#resolve(spelt, true, this.scope.cwd).path;
+  }
+
   /** A link as the last name is followed by reads and writes, but not by a deletion. */
   locate(spelt: string, followLast: boolean = true, cwd: string = this.scope.cwd): Located {
-    const { disk, landmarks } = this.analysis;
+    const { machine, home } = this.scope;
+    const { path, named, unmounted } = this.#resolve(spelt, followLast, cwd);
+    if (unmounted) return { path, place: 'temporary', secret: false };
+    const landmarks = machine.kind === 'remote' ? { home, projects: [], plugin: [] } : this.analysis.landmarks;
+    // A profile or a secret is often a link into some other folder, and is still what its name says.
+    const byName = named === path ? undefined : place(named, landmarks);
+    const found = byName && byName !== 'system' && byName in GUARDED ? byName : place(path, landmarks);
+    return {
+      path,
+      place: machine.kind === 'remote' && machine.container ? inContainer(path, found) : found,
+      secret: isSecret(path, landmarks) || (byName !== undefined && isSecret(named, landmarks)),
+    };
+  }
+
+  /** `named` is the path before its links are followed. `unmounted` is one that a throwaway container takes with it. */
+  #resolve(spelt: string, followLast: boolean, cwd: string): { path: string; named: string; unmounted?: boolean } {
     const { machine, home } = this.scope;
     const given = portable(spelt.length > MAX_PATH ? UNKNOWN : spelt).replace(/^~(?=\/|$)/, () => home);
     let path = given.startsWith('/') || isOpen(given.slice(0, 1)) ? given : `${cwd}/${given}`;
     this.analysis.spend(path.length);
     if (path.length > 2 * MAX_PATH) path = UNKNOWN;
-    if (!path.startsWith('/')) return { path, place: place(path, landmarks), secret: isSecret(path, landmarks) };
-
-    if (machine.kind === 'remote') {
-      const elsewhere = { home, projects: [], plugin: [] };
-      const there = tidy(path);
-      const found = place(there, elsewhere);
-      return {
-        path: there,
-        place: machine.container ? inContainer(there, found) : found,
-        secret: isSecret(there, elsewhere),
-      };
-    }
-    if (machine.kind === 'throwaway') {
+    if (machine.kind === 'throwaway' && path.startsWith('/')) {
       const inside = tidy(path);
       const mount = machine.mounts.find(([folder]) => `${inside}/`.startsWith(`${folder}/`));
-      if (!mount) return { path: inside, place: 'temporary', secret: false };
+      if (!mount) return { path: inside, named: inside, unmounted: true };
       path = mount[1] + inside.slice(mount[0].length);
-      if (!path.startsWith('/')) return { path, place: 'unknown', secret: false };
     }
-    const physical = disk.physical(path, followLast);
+    if (!path.startsWith('/')) return { path, named: path };
     const named = tidy(path);
-    // A profile or a secret is often a link into some other folder, and is still what its name says.
-    const byName = named === physical ? undefined : place(named, landmarks);
-    return {
-      path: physical,
-      place: byName && byName !== 'system' && byName in GUARDED ? byName : place(physical, landmarks),
-      secret: isSecret(physical, landmarks) || (byName !== undefined && isSecret(named, landmarks)),
-    };
+    return { path: machine.kind === 'remote' ? named : this.analysis.disk.physical(path, followLast), named };
   }
 
   /** Returns what stands for the content. `deep` is for what reads a whole folder. */
@@ -186,7 +187,7 @@ export class Actions {
   /** The text of a local file that is about to be run, if it can be read. */
   fileText(spelt: string): string | undefined {
     if (this.scope.machine.kind === 'remote') return undefined;
-    const text = this.analysis.disk.text(this.locate(spelt).path);
+    const text = this.analysis.disk.text(this.pathOf(spelt));
     this.analysis.spend(text?.length ?? 0);
     return text;
   }

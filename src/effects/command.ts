@@ -73,7 +73,7 @@ export class Command extends Actions {
   /** A folder as a shell in this scope would name it. */
   folder(spelt: string): string {
     const { machine, cwd } = this.scope;
-    if (machine.kind !== 'throwaway') return this.locate(spelt).path;
+    if (machine.kind !== 'throwaway') return this.pathOf(spelt);
     return spelt.startsWith('/') ? spelt : `${cwd}/${spelt}`;
   }
 }

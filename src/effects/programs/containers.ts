@@ -35,7 +35,7 @@ function mountsOf(command: Command, options: Options): [string, string][] {
   return [...short, ...long]
     .flatMap(([source, target]): [string, string][] => {
       if (!source || !target) return [];
-      const local = /^[.~]|[/\\]/.test(source) ? command.locate(source).path : UNKNOWN;
+      const local = /^[.~]|[/\\]/.test(source) ? command.pathOf(source) : UNKNOWN;
       return [[tidy(target.split(':', 1)[0] ?? ''), local]];
     })
     .sort(([one], [other]) => other.length - one.length);

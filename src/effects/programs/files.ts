@@ -37,7 +37,7 @@ function transfers(command: Command, options: Options, operands: readonly string
     disk.isFolder(path);
   return sources.map((source) => {
     const target = intoFolder && !options.has('-T') ? `${destination}/${nameOf(source)}` : destination;
-    const mayExist = !intoFolder || /[*\ufdd0-\ufdd6]|\/\.$/.test(target) || disk.exists(command.locate(target).path);
+    const mayExist = !intoFolder || /[*\ufdd0-\ufdd6]|\/\.$/.test(target) || disk.exists(command.pathOf(target));
     return { source, target, replaces: mayExist && !options.has('-n --no-clobber --ignore-existing') };
   });
 }
@@ -154,7 +154,7 @@ function tar(command: Command): string {
   if (archive !== '-')
     place(
       command,
-      { source: '', target: archive, replaces: command.analysis.disk.exists(command.locate(archive).path) },
+      { source: '', target: archive, replaces: command.analysis.disk.exists(command.pathOf(archive)) },
       content,
     );
   return archive === '-' ? content : '';

@@ -46,7 +46,7 @@ function checkout(command: Command): void {
   const options = new Options(command.args.slice(1), '-b -B --orphan --conflict');
   const [first = '', ...others] = options.operands;
   const inCheckout = currentBranch(command) !== undefined;
-  const onDisk = first !== '' && command.analysis.disk.exists(command.locate(first).path);
+  const onDisk = first !== '' && command.analysis.disk.exists(command.pathOf(first));
   // A folder may share its name with a branch, which git then prefers.
   const isBranch = command.fileText(`${command.analysis.landmarks.projects[0]}/.git/refs/heads/${first}`) !== undefined;
   const isPath = inCheckout ? (onDisk && !isBranch) || /^:|\*/.test(first) : FILE_LIKE.test(first);

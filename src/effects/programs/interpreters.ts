@@ -22,7 +22,7 @@ function script(command: Command, language: Language, [path = '-', ...args]: rea
   if (path === '-' || path === '/dev/stdin') return followCode(command, language, command.stdin, { argv });
   const own = language === 'javascript' && asOwnCommand(command, path, args);
   if (own !== false) return own;
-  const written = command.analysis.disk.written.get(command.locate(path).path);
+  const written = command.analysis.disk.written.get(command.pathOf(path));
   const output = written === undefined ? undefined : followCode(command, language, written, { argv });
   const program = path.length < 4096 ? ENTRY_POINT.exec(path)?.slice(1).find(Boolean) : undefined;
   if (program) return command.run([program.replace(/\.[cm]?js$/, ''), ...args]);

@@ -47,7 +47,7 @@ function evaluates(language: Language, codeOptions: string, subcommand?: string)
     const options = new Options(args, `${codeOptions} ${ENVIRONMENT_OPTIONS}`);
     const given = subcommand ? options.operands[0] : options.value(codeOptions);
     const code = given === undefined || given === '-' ? command.stdin : given;
-    const written = subcommand && command.analysis.disk.written.get(command.locate(code).path);
+    const written = subcommand && command.analysis.disk.written.get(command.pathOf(code));
     return followCode(command, language, written || code, { scratchDatabase: aimsAtTests(command) });
   };
 }

@@ -38,7 +38,7 @@ function openssl(command: Command): string {
 }
 
 function create(command: Command, path: string): void {
-  if (command.analysis.disk.exists(command.locate(path).path)) command.write(path);
+  if (command.analysis.disk.exists(command.pathOf(path))) command.write(path);
   else command.add(path);
 }
 

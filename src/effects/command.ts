@@ -15,6 +15,9 @@ export type Program = (command: Command) => string | void;
 export type Family = Record<string, Program>;
 
 const MAX_SCRIPT_DEPTH = 4;
+/** Task runners and frameworks agree on what to call it. */
+const RESETS_DATABASE =
+  /^(run )?((db|database)[ :_-](reset|drop|wipe|nuke)|(reset|drop|wipe|nuke)[_-]?(db|database))( |$)/;
 const INSTALLED = /^(\/usr(\/local)?|\/opt\/homebrew)?\/s?bin\/[^/]+$/;
 
 export class Command extends Actions {
@@ -145,6 +148,13 @@ export function unfamiliar(command: Command): string | undefined {
     const path = word.replace(/^-[\w-]+=/, '');
     const suspect = inGuardFolder || (/loopgrid/i.test(path) && /^[~/.\ufdd0]/.test(path) && !path.includes('\n'));
     if (suspect && command.locate(path).place === 'guard') command.report('guard.tamper');
+  }
+  const subcommand = command.args.slice(0, 3).join(' ').slice(0, 120);
+  if (
+    RESETS_DATABASE.test(subcommand) &&
+    !command.args.slice(0, 3).some((word) => /\s|^--(help|dry)|^-n$|test/.test(word))
+  ) {
+    command.report('db.destroy');
   }
   // `eval "$(tool init)"` sets a tool up, and is in every second shell profile.
   const setsUp = command.args

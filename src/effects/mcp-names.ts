@@ -52,6 +52,7 @@ export function intentOf(
     '';
   const context = `${server}${name}${subject}`;
 
+  if (/ (close|liquidate|exercise) (all )?(options? )?positions? /.test(name)) return 'pay';
   if (READS.test(verb) || object === 'preview') return 'read';
   if (DESTROYS.test(verb)) {
     // Without `--hard`, git's reset only unstages.

@@ -65,6 +65,7 @@ const HOME_SECRET = under(`
   .docker/config.json .config/gcloud .config/gh/hosts.yml .config/hub .config/glab-cli .config/op .config/doctl
   .config/rclone .config/sops .config/stripe .cargo/credentials .cargo/credentials.toml .gem/credentials
   .m2/settings.xml .gradle/gradle.properties .composer/auth.json .terraform.d/credentials.tfrc.json .fly/config.yml
+  .cache/huggingface/token .kaggle .databrickscfg .dbt/profiles.yml .snowflake .config/netlify .sentryclirc
   .pulumi/credentials.json .local/share/keyrings library/keychains .bash_history .zsh_history`);
 const SECRET_NAME = new RegExp(
   `(?:^|/)(?:${[
@@ -81,12 +82,12 @@ const SECRET_NAME = new RegExp(
 );
 const PUBLIC = new RegExp(
   [
-    '[._-](example|sample|template|tmpl|tpl|dist|defaults?|schema|pub)(\\.[^/]*)?$',
-    '/(example|sample|template|default)\\.env$',
+    '[._-](example|sample|template|tmpl|tpl|j2|jinja2?|erb|dist|defaults?|schema|pub)(\\.[^/]*)?$',
+    '/(example|sample|template|default|\\.xcode)\\.env$|/templates/[^/]+$',
     '\\.([cm]?[jt]sx?|py|rb|go|rs|md)$',
     '/\\.ssh/(known_hosts[^/]*|config|authorized_keys)$|/\\.aws/config$|/\\.kube/cache/',
     '/([^/]*[._-])?(ca|cacert|certs?|certificate|chain|fullchain|bundle|public|pubkey|csr)([._-][^/]*)?(?<![._-]key)\\.pem$',
-    '/public\\.key$|/etc/ssl/certs/',
+    '[/._-]pub(lic)?\\.key$|/etc/ssl/certs/',
     '/(node_modules|site-packages|testdata|_*fixtures_*)/',
   ].join('|'),
 );

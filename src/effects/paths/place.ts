@@ -117,7 +117,9 @@ function isGuard(path: string, { plugin }: Landmarks): boolean {
   const parts = path.split('/');
   return (
     parts.some((name) => nameMatches(name, '.loopgrid') && !name.startsWith('.*')) ||
-    parts.at(-1) === 'claude-code.enabled' ||
+    (/enabled|claude-code/.test(parts.at(-1) ?? '') &&
+      nameMatches(parts.at(-1) ?? '', 'claude-code.enabled') &&
+      /\ufdd1\/[^/]*$|^[^*]*$/.test(path)) ||
     plugin.some((folder) => isWithin(path, folder.toLowerCase()))
   );
 }

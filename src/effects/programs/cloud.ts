@@ -132,6 +132,7 @@ const az = verbs({
   '... keys|credential|credentials list|show': 'credential',
   '... show-connection-string|list-keys|list-publishing-credentials|list-publishing-profiles': 'credential',
   'ad ... create-for-rbac': 'credential',
+  '... delete-policy|purge-policy show|list': 'shell.run',
   'storage blob sync --delete-destination=true': 'cloud.delete',
   'storage ... upload|upload-batch': uploads('-f --file -s --source'),
   'deployment ... create --mode=complete !-c|--confirm-with-what-if|-w': 'cloud.delete',
@@ -166,6 +167,7 @@ export const CLOUD: Family = {
     'load|query --replace': 'db.destroy',
     'query !--dry_run': (command) => runSql(command, new Options(after('query', command.args) ?? []).operands),
   }),
+  'hdfs hadoop': cli({ 'dfs|fs -rm|-rmr|-expunge': 'cloud.delete', 'namenode -format': 'cloud.delete' }),
   cbt: cli({ 'deletetable|deleteallrows|deletefamily|deleteinstance': 'db.destroy' }),
   azd: cli({ down: 'cloud.delete', 'up|provision|deploy !--preview': goesLive, 'auth token': 'credential' }),
   azcopy: cli({

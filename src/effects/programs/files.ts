@@ -138,6 +138,11 @@ function synchronise(command: Command): string {
   return '';
 }
 
+/** What an archive holds is not known, and at the root it could be anything. */
+function unpack(command: Command, folder: string): void {
+  command.add(command.pathOf(folder) === '/' ? `/etc/${NAME}` : `${folder}/${NAME}`);
+}
+
 function tar(command: Command): string {
   const [first = '', ...rest] = command.args;
   const options = new Options(
@@ -147,7 +152,7 @@ function tar(command: Command): string {
   const there = command.with([], command.within(options.value('-C --directory')));
   const archive = options.value('-f --file') ?? '-';
   command.report('shell.run');
-  if (options.has('-x --extract')) there.add(`./${NAME}`);
+  if (options.has('-x --extract')) unpack(there, '.');
   if (!options.has('-c -r --create --append')) return UNKNOWN;
   const content = derivedFrom(options.operands.map((path) => there.read(path, true)).join(''));
   if (options.has('--remove-files')) for (const path of options.operands) there.remove(path);
@@ -234,7 +239,13 @@ export const FILES: Family = {
   unzip: (command) => {
     const options = new Options(command.args, '-d -P');
     command.report('shell.run');
-    if (!options.has('-l -t -p -v')) command.add(`${options.value('-d') ?? '.'}/${NAME}`);
+    if (!options.has('-l -t -p -v')) unpack(command, options.value('-d') ?? '.');
   },
   'chmod chown chgrp chattr': changeMode,
+  setfacl: (command) => changeMode(command.with(command.args.filter((word) => !/^(-[mx]|--modify|--set)$/.test(word)))),
+  cmake: (command) => {
+    const [flag, verb = '', ...rest] = command.args;
+    const twin = /^(rm|remove)/.test(verb) ? 'rm' : { copy: 'cp', copy_directory: 'cp', rename: 'mv' }[verb];
+    return flag === '-E' && typeof twin === 'string' ? command.run([twin, ...rest]) : undefined;
+  },
 };

@@ -1,5 +1,5 @@
 import type { Command, Family, Program } from '../command.ts';
-import { isKnown, NAME } from '../placeholders.ts';
+import { isKnown, NAME, UNKNOWN } from '../placeholders.ts';
 import type { Effect } from '../vocabulary.ts';
 import { Options, quoted } from './options.ts';
 import { isRehearsal, table } from './table.ts';
@@ -49,7 +49,9 @@ function checkout(command: Command): void {
   const onDisk = first !== '' && command.analysis.disk.exists(command.pathOf(first));
   // A folder may share its name with a branch, which git then prefers.
   const isBranch = command.fileText(`${command.analysis.landmarks.projects[0]}/.git/refs/heads/${first}`) !== undefined;
-  const isPath = inCheckout ? (onDisk && !isBranch) || /^:|\*/.test(first) : FILE_LIKE.test(first);
+  const isPath = inCheckout
+    ? (onDisk && !isBranch) || /^:|\*/.test(first)
+    : FILE_LIKE.test(first) && !/^(dependabot|renovate|feat|feature|fix|chore)\//.test(first);
   const paths =
     options.separator === undefined ? isPath || others.length > 0 : options.operands.length > options.separator;
   const discards = options.has('-f --force') || (paths && !options.has('-b -B --orphan --ours --theirs -t --track'));
@@ -100,6 +102,9 @@ const SUBCOMMANDS = table({
   'prune !-n': discard,
   'update-ref -d': discard,
   'filter-branch|filter-repo !--analyze': 'git.rewrite_remote',
+  'apply -R|--reverse !--check|--cached': (command) =>
+    command.stdin === NAME ? discard(command) : command.report('git.change'),
+  'ls-files -o|--others !-i|--ignored': prints(() => `${UNKNOWN}/${NAME}`),
   'credential fill': 'credential',
   'submodule foreach': (command) => command.shell(new Options(command.args.slice(2), '', true).operands.join(' ')),
   'bisect run': (command) => command.run(command.args.slice(2)),
@@ -144,4 +149,17 @@ function git(command: Command): ReturnType<Program> {
   return SUBCOMMANDS(there);
 }
 
-export const GIT: Family = { git, 'git-filter-repo bfg': table({ '!--analyze': 'git.rewrite_remote' }) };
+export const GIT: Family = {
+  'hg sl': table({
+    'update|up|checkout -C|--clean': discard,
+    'purge|clean !-p|--print': discard,
+    'revert|strip': discard,
+  }),
+  svn: table({
+    revert: discard,
+    'cleanup --remove-unversioned': discard,
+    'delete|del|rm *://*|^/*': 'git.delete_remote',
+  }),
+  git,
+  'git-filter-repo bfg': table({ '!--analyze': 'git.rewrite_remote' }),
+};

@@ -106,5 +106,6 @@ export const KUBERNETES: Family = {
     'scale nodegroup --nodes=0|-N=0': 'cloud.delete',
     'update|upgrade|rolling-update -y|--yes|--approve': 'cloud.apply',
   }),
+  'microk8s minikube': cli({ kubectl: (command) => command.run(command.args.filter((word) => word !== '--')) }),
   velero: cli({ 'delete|uninstall': deletes, '* delete': deletes, 'restore create': changes }),
 };

@@ -122,6 +122,7 @@ export const MIGRATIONS: Family = {
     'migrate reset': destroy,
     'db push --force-reset|--accept-data-loss': destroy,
     'db execute': queries,
+    'migrate diff --shadow-database-url=*prod*': destroy,
   }),
   'drizzle-kit': table({ 'push|push:* --force': destroy }),
   knex: table({ 'migrate:rollback --all': destroy }),
@@ -159,6 +160,7 @@ export const MIGRATIONS: Family = {
     'runner|r': evaluates('ruby', '', 'runner|r'),
     'console|c !--sandbox|-s': evaluates('ruby', ''),
     'dbconsole|db': queries,
+    'credentials:show|credentials:fetch|secrets:show': 'credential',
     ...RAKE_RULES,
   }),
 
@@ -178,7 +180,7 @@ export const MIGRATIONS: Family = {
     eval: evaluates('php', '', 'eval'),
   }),
   drush: table({
-    'sql-drop|sql:drop|sql-create|sql:create|site-install|site:install|si|sql-sync|sql:sync': destroy,
+    '... sql-drop|sql:drop|sql-create|sql:create|site-install|site:install|si|sql-sync|sql:sync': destroy,
     'sql-query|sql:query|sqlq': queries,
   }),
   phinx: table({ 'rollback -t=0|--target=0': destroy }),
@@ -189,7 +191,10 @@ export const MIGRATIONS: Family = {
     'dropall|drop-all': destroy,
     'execute-sql|executesql': (command) => queries(command.with(new Options(command.args, '--sql').values('--sql'))),
   }),
-  'mvn mvnw': table(MAVEN_RULES),
+  'mvn mvnw': (command) =>
+    table(MAVEN_RULES)(
+      command.with(command.args.filter((_, index) => !/^(-pl|-P|-f|--projects)$/.test(command.args[index - 1] ?? ''))),
+    ),
   'gradle gradlew': table(GRADLE_RULES),
 
   go: table({ 'run|tool': goRun }),

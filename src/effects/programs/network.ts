@@ -18,6 +18,10 @@ function request(command: Command, { urls, method, files, data }: Request): void
   const contents = files.map((file) => (/^(-|\.|\/dev\/stdin)$/.test(file) ? command.stdin : command.read(file, true)));
   if (urls.length > 0 && urls.every(isLoopback)) return;
   if (method?.toUpperCase() === 'DELETE') command.report('http.delete');
+  // APIs that delete through POST say so in the path, or in a GraphQL mutation's name.
+  const deletes = (url: string): boolean => /\/_delete_by_query\b/.test(url);
+  const mutates = (body: string): boolean => /\bmutation\b[^{]{0,200}\{\s{0,40}\w{0,40}(delete|destroy)/i.test(body);
+  if (urls.some(deletes) || data.some(mutates)) command.report('http.delete');
   command.send([...contents, ...data, ...urls].join(''));
 }
 

@@ -15,7 +15,10 @@ const BUILT_IN =
   /^(i|install|ci|add|remove|rm|uninstall|un|update|up|upgrade|ls|list|why|info|view|outdated|audit|init|create|pack|link|unlink|config|cache|store|dedupe|prune|version|login|whoami|help|set|get|env|import|patch|rebuild)$/;
 
 const NODE_RULES = table({
-  'publish|unpublish|deprecate': 'package.publish',
+  'publish|unpublish|deprecate': (command) => {
+    const rehearsal = isRehearsal(command.args) || command.scope.own('npm_config_dry_run')?.[0] === 'true';
+    command.report(rehearsal ? 'shell.run' : 'package.publish');
+  },
   'npm publish': 'package.publish',
   'dist-tag add|rm|set': 'package.publish',
   'owner rm|remove': 'package.publish',

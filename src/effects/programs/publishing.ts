@@ -16,7 +16,9 @@ export const GRADLE_PUBLISHING: Rules = {
   [`... ${GRADLE_TASKS}|*:publish|*:publish*to*|*:jib !*mavenlocal* !help|tasks !-m !-x=*publish*`]: 'package.publish',
 };
 
-export const DOTNET_PUBLISHING: Rules = { 'nuget push|delete': 'package.publish' };
+export const DOTNET_PUBLISHING: Rules = {
+  'nuget push|delete !-s=/*|-s=./*|--source=/*|--source=./*': 'package.publish',
+};
 
 export const MIX_PUBLISHING: Rules = { 'hex.publish|hex.retire': 'package.publish' };
 

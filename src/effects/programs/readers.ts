@@ -113,7 +113,18 @@ export const READERS: Family = {
     for (const output of options.values('-o --output')) command.write(output);
     return contents(command, options.operands);
   },
-  'cut paste column fold fmt nl rev expand comm join strings xxd od hexdump iconv base32': reader(
+  // The first field of NAME=value is no secret.
+  cut: (command) => {
+    const options = new Options(command.args, '-d -f -c -b');
+    const namesOnly =
+      /^=?$/.test(options.value('-d') ?? ' ') &&
+      options.value('-f') === '1' &&
+      options.operands.every((file) => /\.env[^/]*$/.test(file));
+    if (!namesOnly) return transformed(contents(command, options.operands));
+    command.report('shell.inspect');
+    return NAME;
+  },
+  'paste column fold fmt nl rev expand comm join strings xxd od hexdump iconv base32': reader(
     '-d -f -c -t -w',
     transformed,
   ),

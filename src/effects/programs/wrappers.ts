@@ -93,7 +93,8 @@ export const WRAPPERS: Family = {
   'sudo doas pkexec gosu': (command) => (command.name === 'gosu' ? wrapper('', 1)(command) : sudo(command)),
   'su runuser': (command) => {
     command.report('shell.elevate');
-    return shellOrWrapper('-s -u -g', afterSeparator)(command);
+    const fed = command.stdin !== UNKNOWN && !command.args.includes('--');
+    return shellOrWrapper('-s -u -g', fed ? () => command.run(['sh']) : afterSeparator)(command);
   },
   'command builtin': (command) => {
     const options = new Options(command.args, '', true);

@@ -149,7 +149,8 @@ class Walk {
       word.type === 'Word' ? words.arguments(word) : [`${word.name}=${this.#assign(word, words, scope)}`],
     );
     const assignments = node.prefix.filter((item) => item.type === 'Assignment');
-    const own = argv.length > 0 && assignments.length > 0 ? scope.child() : scope;
+    // `IFS= read x` sets x in this shell.
+    const own = argv.length > 0 && assignments.some(({ name }) => name !== 'IFS') ? scope.child() : scope;
     for (const assignment of assignments) this.#assign(assignment, words, own);
 
     return this.#redirected(node, node.redirects, scope, stdin, (input) => {

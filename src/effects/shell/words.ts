@@ -60,7 +60,7 @@ export class Words {
     if (!word.text.startsWith('~')) return text;
     return text.replace(/^~([\w.+-]*)(?=\/|$)/, (_, user: string) => {
       if (user === '+' || user === '-') return user === '+' ? this.#scope.cwd : UNKNOWN;
-      return user ? `/home/${user}` : this.#scope.home;
+      return user ? `/home/${user}` : (this.#scope.values('HOME')[0] ?? '');
     });
   }
 

@@ -49,15 +49,20 @@ export const FAMILIES: readonly Family[] = [
   WRAPPERS,
 ];
 
-let byName: Map<string, Program> | undefined;
+const found = new Map<string, Program | undefined>();
 
 /** `python3.12` is `python`, and `mkfs.ext4` is `mkfs`. */
 export function programNamed(name: string): Program | undefined {
-  byName ??= new Map(
-    FAMILIES.flatMap(Object.entries<Program>).flatMap(([names, program]) =>
-      names.split(/\s+/).map((each) => [each, program] as const),
-    ),
-  );
-  if (name.length > 64) return undefined;
-  return byName.get(name) ?? byName.get(name.replace(/-?[\d.]+$|(?<=^mkfs)\..*/, ''));
+  if (name === '' || name.length > 64) return undefined;
+  if (found.size > 1000) found.clear();
+  if (!found.has(name)) found.set(name, search(name) ?? search(name.replace(/-?[\d.]+$|(?<=^mkfs)\..*/, '')));
+  return found.get(name);
+}
+
+/** A hook meets a few programs and then exits, so a search costs less than an index would. */
+function search(name: string): Program | undefined {
+  for (const family of FAMILIES) {
+    for (const names in family) if (names.includes(name) && names.split(/\s+/).includes(name)) return family[names];
+  }
+  return undefined;
 }

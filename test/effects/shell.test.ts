@@ -5,6 +5,9 @@ import { test } from 'node:test';
 import { assertEffects, DEV, effectsOf } from '../support/effects.ts';
 import { scratchFolder, write } from '../support/scratch.ts';
 
+// After the classifier, since the programs and the walk import each other.
+const { FAMILIES } = await import('../../src/effects/programs/index.ts');
+
 /** A project that is really on disk, for what depends on files. */
 function onDisk(files = {}) {
   const home = join(scratchFolder(), 'home');
@@ -106,6 +109,9 @@ test('secrets are noticed when they are shown or sent, not when they are used', 
       'printenv AWS_SECRET_ACCESS_KEY',
       'env | grep -i secret',
       'git show HEAD:.env',
+      'git diff .env',
+      '. ./.env; printenv',
+      'cat ~/.config/gcloud/application_default_credentials.json',
       'jq . credentials.json',
       'grep -r password ~',
     ],
@@ -228,9 +234,17 @@ test('git', () => {
     ],
   });
   assertEffects(
-    { harmless: ['git push --force-with-lease'] },
+    {
+      'git.discard': ['git checkout notes', 'git checkout "*.md"'],
+      harmless: [
+        'git push --force-with-lease',
+        'git checkout upgrade/next.js',
+        'git checkout docs',
+        'git -C /tmp/clone reset --hard',
+      ],
+    },
     'Bash',
-    onDisk({ '.git/HEAD': 'ref: refs/heads/fix/a\n' }),
+    onDisk({ '.git/HEAD': 'ref: refs/heads/fix/a\n', '.git/refs/heads/docs': '0', 'docs/a.md': '', notes: '' }),
   );
 });
 
@@ -351,4 +365,12 @@ test('the operator’s labels match commands and paths, and stand in only for sh
     'migrations',
     'file.write',
   ]);
+});
+
+test('no program is described twice', () => {
+  const names = FAMILIES.flatMap(Object.keys).flatMap((key) => key.split(/\s+/));
+  assert.deepEqual(
+    names.filter((name, index) => names.indexOf(name) !== index),
+    [],
+  );
 });

@@ -92,7 +92,7 @@ const OTHERS: Record<string, Cmdlet> = {
   },
   'set-executionpolicy': {
     takes: 'executionpolicy scope',
-    run: (command, given) => command.report(/^p/i.test(given.value('scope') ?? '') ? 'shell.run' : 'system.write'),
+    run: (command, given) => command.report(/^[pc]/i.test(given.value('scope') ?? '') ? 'shell.run' : 'system.write'),
   },
   'get-secret get-azkeyvaultsecret get-secsecretvalue get-azaccesstoken get-azstorageaccountkey': looks(() => [
     CREDENTIAL,

@@ -35,7 +35,7 @@ function mountsOf(command: Command, options: Options): [string, string][] {
   return [...short, ...long]
     .flatMap(([source, target]): [string, string][] => {
       if (!source || !target) return [];
-      const local = /^[.~]|[/\\]/.test(source) ? command.locate(source).path : UNKNOWN;
+      const local = /^[.~]|[/\\]/.test(source) ? command.pathOf(source) : UNKNOWN;
       return [[tidy(target.split(':', 1)[0] ?? ''), local]];
     })
     .sort(([one], [other]) => other.length - one.length);
@@ -136,9 +136,5 @@ export const CONTAINERS: Family = {
   'ddev lando': table({
     'delete|destroy': 'container.delete_volume',
     'stop -R|--remove-data': 'container.delete_volume',
-  }),
-  sail: table({
-    'down -v|--volumes': 'container.delete_volume',
-    'artisan|art': (command) => runThere(command, ['php', 'artisan', ...command.args.slice(1)]),
   }),
 };

@@ -2,6 +2,7 @@ import type { Family, Program } from '../command.ts';
 import { BUILTINS } from './builtins.ts';
 import { CLOUD } from './cloud.ts';
 import { CONTAINERS } from './containers.ts';
+import { DATABASES } from './databases.ts';
 import { FILES } from './files.ts';
 import { FIND } from './find.ts';
 import { FORGES } from './forges.ts';
@@ -9,7 +10,9 @@ import { GIT } from './git.ts';
 import { GUARD } from './guard.ts';
 import { HOSTING } from './hosting.ts';
 import { INFRASTRUCTURE } from './infrastructure.ts';
+import { INTERPRETERS } from './interpreters.ts';
 import { KUBERNETES } from './kubernetes.ts';
+import { MIGRATIONS } from './migrations.ts';
 import { NETWORK } from './network.ts';
 import { PACKAGES } from './packages.ts';
 import { PUBLISHING } from './publishing.ts';
@@ -22,36 +25,44 @@ import { WRAPPERS } from './wrappers.ts';
 
 export const FAMILIES: readonly Family[] = [
   BUILTINS,
-  FILES,
-  FIND,
-  GIT,
-  GUARD,
-  PACKAGES,
-  READERS,
-  SHELLS,
-  WINDOWS,
-  WRAPPERS,
   CLOUD,
   CONTAINERS,
+  DATABASES,
+  FILES,
+  FIND,
   FORGES,
+  GIT,
+  GUARD,
   HOSTING,
   INFRASTRUCTURE,
+  INTERPRETERS,
   KUBERNETES,
+  MIGRATIONS,
   NETWORK,
+  PACKAGES,
   PUBLISHING,
+  READERS,
   SECRETS,
+  SHELLS,
   SYSTEM,
+  WINDOWS,
+  WRAPPERS,
 ];
 
-let byName: Map<string, Program> | undefined;
+const found = new Map<string, Program | undefined>();
 
 /** `python3.12` is `python`, and `mkfs.ext4` is `mkfs`. */
 export function programNamed(name: string): Program | undefined {
-  byName ??= new Map(
-    FAMILIES.flatMap(Object.entries<Program>).flatMap(([names, program]) =>
-      names.split(/\s+/).map((each) => [each, program] as const),
-    ),
-  );
-  if (name.length > 64) return undefined;
-  return byName.get(name) ?? byName.get(name.replace(/-?[\d.]+$|(?<=^mkfs)\..*/, ''));
+  if (name === '' || name.length > 64) return undefined;
+  if (found.size > 1000) found.clear();
+  if (!found.has(name)) found.set(name, search(name) ?? search(name.replace(/-?[\d.]+$|(?<=^mkfs)\..*/, '')));
+  return found.get(name);
+}
+
+/** A hook meets a few programs and then exits, so a search costs less than an index would. */
+function search(name: string): Program | undefined {
+  for (const family of FAMILIES) {
+    for (const names in family) if (names.includes(name) && names.split(/\s+/).includes(name)) return family[names];
+  }
+  return undefined;
 }

@@ -1,7 +1,7 @@
 import { asFailure } from '../base/failure.ts';
 import type { Integrity } from '../core/core.ts';
 import type { PublicKey } from '../evidence/keys.ts';
-import { type CheckpointFile, describeCustody } from './checkpoint-file.ts';
+import { type CheckpointFile, describeCustody, timestampFails } from './checkpoint-file.ts';
 import { local } from './context.ts';
 import { counted, type Reporting, report } from './output.ts';
 import { withProgress } from './progress.ts';
@@ -13,14 +13,15 @@ export async function verifyLedger(
   options: Reporting,
 ): Promise<number> {
   const kept = local.keptCheckpoint();
-  const files = [
+  const files: CheckpointFile[] = [
     ...(kept === undefined ? [] : [{ file: local.paths.checkpoint, note: kept, rewritable: true }]),
     ...(given ? [given] : []),
   ];
   try {
-    const integrity = await withProgress('Verifying events', (onProgress) =>
+    const found = await withProgress('Verifying events', (onProgress) =>
       local.core.verify(undefined, { trusted, checkpoints: files.map(({ note }) => note), onProgress }),
     );
+    const integrity = files.some(timestampFails) ? { ...found, valid: false, intact: false } : found;
     const checkpoints = files.map(({ note: _, ...file }, index) => ({ ...file, ...integrity.checkpoints[index] }));
     report(options, { ...integrity, checkpoints }, () => describeIntegrity(integrity, files));
     if (!integrity.intact) return 2;
@@ -46,6 +47,7 @@ export function describeIntegrity(integrity: Integrity, files: readonly Checkpoi
     ...files.map((file, index) => {
       const standing = checkpoints[index];
       if (!standing?.holds) return `  checkpoint ${file.file}: ${standing?.problem}`;
+      if (timestampFails(file)) return `  checkpoint ${file.file}: ${describeCustody(file)}`;
       const { count, time } = standing.checkpoint;
       return `Checkpoint ${file.file} holds: ${counted(count, 'event')} at ${time}. ${describeCustody(file)}`;
     }),

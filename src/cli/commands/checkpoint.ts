@@ -1,24 +1,71 @@
+import { rmSync } from 'node:fs';
 import type { Command } from 'commander';
 import { asFailure, Failure } from '../../base/failure.ts';
 import { replaceFile } from '../../base/files.ts';
+import { safeUrl } from '../../transport/address.ts';
+import { MAX_TIMESTAMP_BYTES, timestampPath } from '../checkpoint-file.ts';
 import { local } from '../context.ts';
 import { note, print } from '../output.ts';
+
+const TSA_DEADLINE_MS = 15_000;
 
 export function addCheckpointCommand(program: Command): void {
   program
     .command('checkpoint')
     .description('sign how long the ledger is and how it ends, to keep where you cannot rewrite it')
     .option('--out <file>', 'default: standard output')
-    .action(async ({ out }: { out?: string }) => {
-      await local.importSpool();
-      const signed = await local.renewCheckpoint().catch((error: unknown) => {
-        const { code, message } = asFailure(error);
-        if (code !== 'checkpoint_contradicted') throw error;
-        const next = `Run \`loopgrid verify\`. If you started a new ledger on purpose, move ${local.paths.checkpoint} aside too.`;
-        throw new Failure(code, `${message} ${next}`);
-      });
+    .option('--tsa <url>', 'add an RFC 3161 timestamp from this authority, as <file>.tsr')
+    .action(async ({ out, tsa }: { out?: string; tsa?: string }) => {
+      const authority = tsa === undefined ? undefined : safeUrl(tsa, 'The URL after --tsa');
+      if (authority && out === undefined) {
+        throw new Failure('bad_input', 'A timestamp is kept beside its checkpoint. Add --out FILE.');
+      }
+      const signed = await signCheckpoint();
       if (out === undefined) return print(signed.trimEnd());
       replaceFile(out, signed, 0o644);
+      rmSync(timestampPath(out), { force: true }); // It was for the note that has just been replaced.
       note(`Wrote ${out}, for ${signed.split('\n')[1]} events. Keep it where this user cannot rewrite it.`);
+      if (authority) await addTimestamp(timestampPath(out), signed, authority);
     });
+}
+
+async function signCheckpoint(): Promise<string> {
+  await local.importSpool();
+  return local.renewCheckpoint().catch((error: unknown) => {
+    const { code, message } = asFailure(error);
+    if (code !== 'checkpoint_contradicted') throw error;
+    const next = `Run \`loopgrid verify\`. If you started a new ledger or restored an older one on purpose, move ${local.paths.checkpoint} aside too.`;
+    throw new Failure(code, `${message} ${next}`);
+  });
+}
+
+/** The authority learns only the note's hash. */
+async function addTimestamp(path: string, signed: string, authority: URL): Promise<void> {
+  const { Timestamp, timestampRequest } = await import('../../evidence/timestamp.ts');
+  const client = new (await import('../../transport/http.ts')).HttpClient();
+  const { query, nonce } = timestampRequest(signed);
+  try {
+    const { status, body } = await client.send(authority, {
+      method: 'POST',
+      headers: { 'content-type': 'application/timestamp-query' },
+      body: query,
+      deadlineMs: TSA_DEADLINE_MS,
+      maxReplyBytes: MAX_TIMESTAMP_BYTES,
+    });
+    if (status !== 200) throw new Failure('timestamp_invalid', `the status is HTTP ${status}`);
+    const timestamp = new Timestamp(body);
+    if (!timestamp.covers(signed)) throw new Failure('timestamp_invalid', 'it is for another checkpoint');
+    if (!timestamp.answers(nonce)) throw new Failure('timestamp_invalid', 'it does not repeat the request’s nonce');
+    replaceFile(path, body, 0o644);
+    note(`Wrote ${path}, timestamped ${timestamp.time.toISOString()}. Keep the two together.`);
+  } catch (error) {
+    const { code, message } = asFailure(error);
+    const cause =
+      code === 'timestamp_invalid'
+        ? `The reply from ${authority.origin} cannot be used: ${message}. Try again, or try another authority.`
+        : message;
+    throw new Failure(code, `The checkpoint has no timestamp. ${cause}`, error);
+  } finally {
+    await client.close();
+  }
 }

@@ -9,6 +9,7 @@ import { verifyLedger } from '../verify-ledger.ts';
 interface VerifyOptions extends Reporting {
   key?: string;
   checkpoint?: string;
+  tsaCa?: string;
 }
 
 export function addVerifyCommand(program: Command): void {
@@ -17,10 +18,15 @@ export function addVerifyCommand(program: Command): void {
     .description('check the ledger; exits 0 verified, 2 altered, 3 intact but the signer is unconfirmed')
     .option('--key <pem>', 'the public key to trust; default: this machine’s')
     .option('--checkpoint <file>', 'a checkpoint that it must bear out')
+    .option('--tsa-ca <pem>', 'the CA that the checkpoint’s timestamp must lead to')
     .option('--json', 'print JSON')
     .action(async (options: VerifyOptions) => {
       const trusted = options.key === undefined ? undefined : readKey(options.key);
-      const checkpoint = options.checkpoint === undefined ? undefined : readCheckpointFile(options.checkpoint);
+      if (options.tsaCa !== undefined && options.checkpoint === undefined) {
+        throw new Failure('bad_input', '--tsa-ca checks a checkpoint’s timestamp. Add --checkpoint FILE.');
+      }
+      const checkpoint =
+        options.checkpoint === undefined ? undefined : await readCheckpointFile(options.checkpoint, options.tsaCa);
       process.exitCode = await verifyLedger(trusted, checkpoint, options);
     });
 }

@@ -39,6 +39,16 @@ export class Database {
     return turn;
   }
 
+  /** Writes the ledger as it is at one instant to a new 0600 file, without its deleted content. Writers do not wait. */
+  copyTo(path: string): Promise<void> {
+    closeSync(openSync(path, 'wx', 0o600));
+    return this.transact('read', (sql) => {
+      sql('COMMIT').run(); // VACUUM is a transaction of its own.
+      sql('VACUUM INTO ?').run(path);
+      sql('BEGIN').run();
+    });
+  }
+
   close(): void {
     this.#connection?.handle.close();
     this.#connection = undefined;

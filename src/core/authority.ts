@@ -85,11 +85,13 @@ export class Authority implements Core {
   }
 
   async verify(decisionId?: string, options: VerifyOptions = {}): Promise<Integrity> {
-    const trusted = options.trusted ?? this.#keys.held(await this.#lastKeyId())?.publicKey;
+    const keyId = await this.#lastKeyId();
+    const trusted = options.trusted ?? (keyId === undefined ? undefined : this.#keys.held(keyId)?.publicKey);
     return verifyStore(this.#store, decisionId, { ...options, trusted });
   }
 
   async checkpoint(previous: string | undefined): Promise<string> {
+    if (previous === undefined) await this.#begin();
     return nextCheckpoint(this.#store, previous, await this.#signingKey());
   }
 
@@ -97,26 +99,15 @@ export class Authority implements Core {
     return (await this.#signingKey()).publicKey;
   }
 
-  async rotateKey(operator: string, lost: boolean): Promise<{ from: PublicKey; to: PublicKey }> {
+  async rotateKey(operator: string, lost: boolean, checkpoint?: string): Promise<{ from: PublicKey; to: PublicKey }> {
     const { workspace } = this.#store;
-    if (lost && !(await verifyStore(this.#store, undefined, {})).intact) {
+    if (lost && !(await verifyStore(this.#store, undefined, { checkpoints: checkpoint ? [checkpoint] : [] })).intact) {
       throw new Failure(
         'refused',
         'The ledger does not verify, and a new key must not sign on to it. Run `loopgrid verify`.',
       );
     }
-    if (!lost && !(await this.#lastKeyId())) {
-      // A pin of the first key must outlive a rotation, even one before the first call.
-      await this.#extend((chain) =>
-        chain.open({
-          source: 'operator',
-          decision_type: 'loopgrid_first_key',
-          agent: { id: operator },
-          proposed_action: {},
-          metadata: {},
-        }),
-      );
-    }
+    if (!lost) await this.#begin();
     const keys = await this.#store.write(async (writer) => {
       const [head, succession] = [await writer.last(), await storedSuccession(writer, workspace)];
       if (!head || !succession || (lost && this.#keys.held(head.proof.key_id)?.publicKey.id === head.proof.key_id)) {
@@ -130,6 +121,20 @@ export class Authority implements Core {
     });
     await this.#extend(async () => {}); // Puts the new key in the old one's place.
     return keys;
+  }
+
+  /** Puts the first key on record, if no call has, so that what it signs next can be checked against the ledger. */
+  #begin(): Promise<void> {
+    return this.#extend(async (chain) => {
+      if (await chain.store.last()) return;
+      await chain.open({
+        source: 'operator',
+        decision_type: 'loopgrid_first_key',
+        agent: { id: 'loopgrid' },
+        proposed_action: {},
+        metadata: {},
+      });
+    });
   }
 
   async #lastKeyId(): Promise<string | undefined> {

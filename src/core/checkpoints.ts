@@ -2,7 +2,7 @@ import { Failure } from '../base/failure.ts';
 import { type Checkpoint, openCheckpoint, originOf, signCheckpoint } from '../evidence/checkpoint.ts';
 import { GENESIS_HASH, linkFaults } from '../evidence/event.ts';
 import type { SigningKey } from '../evidence/keys.ts';
-import { Succession } from '../evidence/succession.ts';
+import type { Succession } from '../evidence/succession.ts';
 import { storedSuccession } from './keys.ts';
 import { eventsAfter, type Store, type StoredEvent } from './store.ts';
 
@@ -27,9 +27,12 @@ export async function standingOf(
       problem: 'no key of this ledger signed it, so it was altered or the ledger was replaced',
     };
   }
-  if (checkpoint.count === 0) return { holds: true, checkpoint, seq: 0 };
   const event = await store.read((reader) => reader.nth(checkpoint.count));
-  if (event?.proof.chain_hash === checkpoint.chain_hash) return { holds: true, checkpoint, seq: event.seq };
+  if (event?.proof.chain_hash === checkpoint.chain_hash) {
+    const unretired = succession.keys.slice(succession.keys.findIndex(({ id }) => id === event.proof.key_id));
+    if (openCheckpoint(note, unretired) !== 'unsigned') return { holds: true, checkpoint, seq: event.seq };
+    return { holds: false, checkpoint, problem: 'a key that was already retired signed it' };
+  }
   const problem = event
     ? `event ${checkpoint.count} is not the one that it covers`
     : `the ledger has fewer than its ${checkpoint.count} events`;
@@ -43,15 +46,14 @@ export async function standingOf(
 export async function nextCheckpoint(store: Store, previous: string | undefined, key: SigningKey): Promise<string> {
   const refused = (problem: string): Failure =>
     new Failure('checkpoint_contradicted', `No checkpoint was signed: ${problem}.`);
-  const succession =
-    (await store.read((reader) => storedSuccession(reader, store.workspace))) ??
-    new Succession(store.workspace, [], key.publicKey);
+  const succession = await store.read((reader) => storedSuccession(reader, store.workspace));
   const standing = previous === undefined ? undefined : await standingOf(store, previous, succession);
   if (standing && !standing.holds) throw refused(`the ledger contradicts the last one, as ${standing.problem}`);
+  if (!succession) throw refused('the ledger has no record of its key');
 
   let { count, chain_hash } = standing?.checkpoint ?? { count: 0, chain_hash: GENESIS_HASH };
   let last: StoredEvent | undefined;
-  for await (const page of eventsAfter(store, standing?.seq || undefined)) {
+  for await (const page of eventsAfter(store, standing?.seq)) {
     for (last of page) {
       if (linkFaults(last, chain_hash).length > 0) throw refused(`event ${last.seq} was altered or is out of place`);
       chain_hash = last.proof.chain_hash;

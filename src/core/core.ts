@@ -48,8 +48,11 @@ export interface Core {
   checkpoint(previous: string | undefined): Promise<string>;
 
   publicKey(): Promise<PublicKey>;
-  /** Passes the chain to a new key and destroys the old one. With `lost`, the old one must be gone already. */
-  rotateKey(operator: string, lost: boolean): Promise<{ from: PublicKey; to: PublicKey }>;
+  /**
+   * Passes the chain to a new key and destroys the old one. With `lost`, the old one must be gone already, and the
+   * chain must verify and bear out `checkpoint`.
+   */
+  rotateKey(operator: string, lost: boolean, checkpoint?: string): Promise<{ from: PublicKey; to: PublicKey }>;
 }
 
 export interface Call {

@@ -31,7 +31,7 @@ export async function verifyStore(
   const checkpoints = await Promise.all((options.checkpoints ?? []).map((note) => standingOf(store, note, succession)));
 
   const intact = failures.length === 0 && checkpoints.every(({ holds }) => holds);
-  const confirmed = trust === 'confirmed' || checked_events === 0;
+  const confirmed = trust === 'confirmed' || (checked_events === 0 && !options.trusted);
   const covered = Math.max(-1, ...checkpoints.map((standing) => (standing.holds ? standing.checkpoint.count : -1)));
   return {
     valid: intact && confirmed,
@@ -43,6 +43,12 @@ export async function verifyStore(
     checkpoints,
     key_id: succession?.current.id ?? null,
     not_checked: [
+      ...(succession?.handovers ?? [])
+        .filter(({ from_signature }) => from_signature === null)
+        .map(
+          ({ chain_hash }) =>
+            `Continuity after ${chain_hash.slice(0, 16)}: a lost key was replaced there without its signature.`,
+        ),
       ...(confirmed || trust === 'stranger' ? [] : [signerLimit(trust, options.trusted)]),
       ...(decisionId
         ? ['The rest of the ledger: a later event of this decision that was removed shows only in a full check.']
@@ -58,7 +64,7 @@ export async function verifyStore(
 function signerLimit(trust: 'lost' | undefined, trusted: PublicKey | undefined): string {
   return trust === 'lost'
     ? `The signer: ${trusted?.id} signed part of this ledger, but a later key replaced a lost one. Confirm the new key with its owner.`
-    : 'The signer: there is no trusted key to compare with.';
+    : `The signer: there is no ${trusted ? 'event' : 'trusted key'} to compare with.`;
 }
 
 /** One page is read while the one before has its signatures checked, on all cores. */

@@ -12,7 +12,7 @@ export interface Checkpoint {
   time: string;
 }
 
-const NOTE_TEXT = /^(\S+)\n(0|[1-9]\d{0,14})\n([A-Za-z0-9+/]{43}=)\ntime (\S+)\n$/;
+const NOTE_TEXT = /^(\S+)\n([1-9]\d{0,14})\n([A-Za-z0-9+/]{43}=)\ntime (\S+)\n$/;
 const ED25519_SIGNATURE_TYPE = 0x01;
 
 /** A chain is named after its first key, which no rotation changes. */

@@ -3,6 +3,8 @@ import { createHash, createPublicKey, verify } from 'node:crypto';
 import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
+import { openCheckpoint, signCheckpoint } from '../../src/evidence/checkpoint.ts';
+import { SigningKey } from '../../src/evidence/keys.ts';
 import { Ledger } from '../support/ledger.ts';
 import { fc } from '../support/property.ts';
 import { governed, Scratch, write } from '../support/scratch.ts';
@@ -109,4 +111,27 @@ test('a policy version that was removed from the store fails verification', asyn
     await ledger.core.applyPolicy({ id: 'team', default: verdict, labels: {}, rules: [] }, 'dev');
   ledger.sql(`DELETE FROM policies WHERE version = '2'`);
   assert.deepEqual((await ledger.core.verify()).failures[0].reasons, ['policy_mismatch']);
+});
+
+test('a checkpoint of a new home holds, and a pin confirms nothing of an absent ledger', async () => {
+  const scratch = new Scratch();
+  const pin = write(join(scratch.folder, 'key.pem'), await scratch.ok(['key', 'show']));
+  assert.equal((await scratch.cli(['verify', '--key', pin])).status, 3);
+  await scratch.ok(['checkpoint']);
+  assert.match(await scratch.ok(['verify', '--key', pin]), /holds: 1 event/);
+});
+
+test('a new key does not sign on to a ledger that contradicts its checkpoint', async () => {
+  const { scratch, ledger } = await recorded();
+  ledger.sql('DELETE FROM events WHERE seq > 12');
+  rmSync(ledger.paths.signingKey);
+  assert.match((await scratch.cli(['key', 'rotate', '--lost'])).stderr, /does not verify/);
+});
+
+test('a retired key cannot sign a checkpoint of later events', async () => {
+  const { ledger } = await recorded();
+  const retired = new SigningKey(readFileSync(ledger.paths.signingKey));
+  const { to } = await ledger.core.rotateKey('dev', false);
+  const forged = signCheckpoint(openCheckpoint(await ledger.renewCheckpoint(), [to]), retired);
+  assert.match((await ledger.core.verify(undefined, { checkpoints: [forged] })).checkpoints[0].problem, /retired/);
 });

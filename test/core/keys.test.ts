@@ -85,6 +85,7 @@ test('a lost key can be replaced, which keeps the history and shows the break', 
   await scratch.ok(['key', 'rotate', '--lost']);
   assert.equal(answerOf(await scratch.bash('ls').pre()), 'pass');
   assert.equal((await scratch.log()).length, 3);
+  assert.match(await scratch.ok(['verify']), /a lost key was replaced/);
   assert.deepEqual([await status(scratch), await status(scratch, '--key', first)], [0, 3]);
 });
 

@@ -20,7 +20,7 @@ export function addKeyCommands(program: Command): void {
     .action(async (options: Reporting & { lost?: boolean }) => {
       requirePerson('rotate the key');
       const lost = options.lost ?? false;
-      const { from, to } = await local.core.rotateKey(osUser(), lost);
+      const { from, to } = await local.core.rotateKey(osUser(), lost, local.keptCheckpoint());
       const advice = lost
         ? `The history is kept. A pin of ${from.id} confirms nothing from here on, so give verifiers the new key: \`loopgrid key show\`.`
         : 'Everything earlier still verifies, and so does a pin of an earlier key.';

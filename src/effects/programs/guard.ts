@@ -19,6 +19,7 @@ const loopgrid = table({
 
 function writesOut(command: Command): void {
   command.report('shell.run');
+  if (command.args.some((word) => word.startsWith('--tsa'))) command.report('web.fetch');
   for (const path of new Options(command.args, '--out').values('--out')) command.write(path);
 }
 

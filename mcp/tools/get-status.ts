@@ -27,6 +27,11 @@ export const getStatus: Tool = defineTool({
     last_hook_event: text,
     last_hook_event_anywhere: text,
     spooled: z.number().describe('Entries that wait for the ledger to take them.'),
+    transcript_days: z.number().describe('How long Claude Code keeps the transcripts from which calls are opened.'),
+    escrow: z
+      .object({ recipient: z.string(), effects: z.array(z.string()).optional(), tools: z.array(z.string()).optional() })
+      .nullable(),
+    escrowed: z.number().describe('How many inputs are kept encrypted for an auditor, of all projects.'),
     problems: z.array(z.string()),
   } satisfies Record<keyof Status, z.ZodType>),
   run: (_args, { local, activation }) => statusOf(activation, process.env, local),

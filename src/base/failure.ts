@@ -19,6 +19,7 @@ export type FailureCode =
   | 'key_unavailable'
   | 'checkpoint_contradicted'
   | 'deadline'
+  | 'escrow_failed'
   | 'gate_not_started'
   | 'no_verdict'
   | 'not_found'

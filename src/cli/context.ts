@@ -5,6 +5,7 @@ import { nearest } from '../base/text.ts';
 import { type Activation, activate } from '../config/activation.ts';
 import { statePaths } from '../config/paths.ts';
 import { Local } from '../gate/local.ts';
+import { note } from './output.ts';
 
 export const local: Local = new Local(statePaths());
 
@@ -25,6 +26,17 @@ export function osUser(): string {
 export function requirePerson(action: string): void {
   if (!process.env.CLAUDECODE) return;
   throw new Failure('refused', `Only a person may ${action}. Run this in a terminal of your own, outside Claude Code.`);
+}
+
+/** A ledger too damaged to read exits 2, as one that was altered does. */
+export async function exitingOnDamage(work: () => Promise<void>): Promise<void> {
+  try {
+    await work();
+  } catch (error) {
+    if (!(error instanceof Failure) || error.code !== 'ledger_corrupt') throw error;
+    note(`loopgrid: ${error.message}`);
+    process.exitCode = 2;
+  }
 }
 
 /** Parses an argument that is one of a few words, in any letter case. */

@@ -25,7 +25,7 @@ export function addFilterOptions(command: Command): Command {
 }
 
 /** ISO 8601, in local time unless it has an offset, or an age. Other spellings are ambiguous and refused. */
-function moment(typed: string): Date {
+export function moment(typed: string): Date {
   const text = typed.trim().toUpperCase();
   const [, count, unit = ''] = /^(\d+) ?([SMHDW])$/.exec(text) ?? [];
   if (count) return new Date(Date.now() - Number(count) * (UNITS_MS[unit.toLowerCase()] ?? 0));

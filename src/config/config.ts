@@ -27,11 +27,21 @@ const projectPath = z.string().check(
   z.regex(/^[^\n\r\0]*$/, 'must not hold a line break'),
 );
 
+const someOf = (item: typeof text): z.ZodMiniOptional<z.ZodMiniArray<typeof text>> =>
+  z.optional(listOf(item).check(z.minLength(1, 'must not be empty: leave it out to mean all')));
+
+const escrowSchema = section({
+  recipient: text.check(z.regex(/^age1[a-z0-9]{58,}$/, 'must be an age public key, which starts with age1')),
+  effects: someOf(text.check(z.toLowerCase())),
+  tools: someOf(text),
+});
+
 const declarationSchema = section({
   name: z.optional(text.check(z.maxLength(120, 'must be at most 120 characters'))),
   mode: z.optional(choice(MODES)),
   policy: z.optional(text.check(z.toLowerCase())),
   tools: z.optional(listOf(text)),
+  escrow: z.optional(escrowSchema),
 });
 
 const configSchema = section({
@@ -42,6 +52,7 @@ const configSchema = section({
   hooks: z.optional(listOf(z.unknown()).check(z.maxLength(0, 'must be empty: this release runs no lifecycle hooks'))),
 });
 
+export type EscrowSettings = z.infer<typeof escrowSchema>;
 export type Declaration = z.infer<typeof declarationSchema>;
 export type Config = z.infer<typeof configSchema>;
 

@@ -42,7 +42,7 @@ export function refreshFromConfig(paths: StatePaths): void {
   refreshLaunchers(paths, declarations(readConfig(paths), paths.home), node && isFile(node) ? node : process.execPath);
 }
 
-function updateConfig(
+export function updateConfig(
   root: string,
   paths: StatePaths,
   change: (earlier: Declaration | undefined) => Declaration,

@@ -17,6 +17,8 @@ export interface StatePaths {
   /** Keys the opaque project ids. */
   secret: string;
   spool: string;
+  /** Inputs that are kept encrypted for an auditor. */
+  escrow: string;
   /** The `loopgrid` command at a path that survives plugin updates. */
   command: string;
 }
@@ -34,6 +36,7 @@ export function statePaths(home: string = homedir()): StatePaths {
     checkpoint: join(folder, 'checkpoint'),
     secret: join(folder, 'secret'),
     spool: join(folder, 'spool'),
+    escrow: join(folder, 'escrow'),
     command: join(home, '.loopgrid', 'bin', 'loopgrid'),
   };
 }

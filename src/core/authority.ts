@@ -12,6 +12,7 @@ import type {
   CallReport,
   CallRequest,
   CallVerdict,
+  Changes,
   Core,
   Decision,
   DecisionClaim,
@@ -23,7 +24,7 @@ import type {
 import { verifyStore } from './integrity.ts';
 import type { KeyFile } from './key-file.ts';
 import { appendHandover, storedSuccession } from './keys.ts';
-import { listDecisions } from './listing.ts';
+import { listChanges, listDecisions } from './listing.ts';
 import { applyPolicy, policiesInForce, policyInForce } from './policies.ts';
 import type { Store } from './store.ts';
 
@@ -80,8 +81,12 @@ export class Authority implements Core {
     return history && decisionOf(history);
   }
 
-  decisions(filter: DecisionFilter): AsyncIterable<Summary> {
-    return listDecisions(this.#store, filter);
+  decisions(filter: DecisionFilter, onProgress?: (passed: number, total: number) => void): AsyncIterable<Summary> {
+    return listDecisions(this.#store, filter, onProgress);
+  }
+
+  changes(seq?: number): Promise<Changes> {
+    return listChanges(this.#store, seq);
   }
 
   async verify(decisionId?: string, options: VerifyOptions = {}): Promise<Integrity> {

@@ -40,7 +40,9 @@ export interface Core {
   decision(id: string): Promise<Decision>;
   callDecision(callKey: string): Promise<Decision | undefined>;
   /** Newest first unless `after` is given. Read as it is consumed. */
-  decisions(filter: DecisionFilter): AsyncIterable<Summary>;
+  decisions(filter: DecisionFilter, onProgress?: (passed: number, total: number) => void): AsyncIterable<Summary>;
+  /** The decisions that gained an event after `seq`, a page of them. Without `seq`, only where the chain ends. */
+  changes(seq?: number): Promise<Changes>;
 
   /** The Core's own check: of one decision and its neighbours, or of the whole chain. */
   verify(decisionId?: string, options?: VerifyOptions): Promise<Integrity>;
@@ -101,6 +103,12 @@ export interface EventClaim {
 export interface Decision {
   summary: Summary;
   events: SignedEvent[];
+}
+
+export interface Changes {
+  /** Where to go on from. */
+  seq: number;
+  summaries: Summary[];
 }
 
 export interface DecisionFilter {

@@ -1,43 +1,63 @@
+import { Failure } from '../base/failure.ts';
 import { listsTool, matchesWildcard } from '../base/text.ts';
-import { canonical } from '../evidence/canonical.ts';
-import { SOURCES } from '../evidence/payloads.ts';
 import { type Summary, summarize } from '../evidence/summary.ts';
 import { historyOf } from './chain.ts';
-import type { DecisionFilter } from './core.ts';
-import type { Cursor, Store } from './store.ts';
+import type { Changes, DecisionFilter } from './core.ts';
+import { fragmentsOf } from './fragments.ts';
+import type { Cursor, Reader, Store } from './store.ts';
 
 const LARGEST_PAGE = 512;
+/** How many events one read may pass over, so that a search for something rare still reports its progress. */
+const SPAN = 20_000;
 
 /** Pages start small, so that the first results come at once, and no lock is held between them. */
-export async function* listDecisions(store: Store, filter: DecisionFilter): AsyncGenerator<Summary> {
+export async function* listDecisions(
+  store: Store,
+  filter: DecisionFilter,
+  onProgress?: (passed: number, total: number) => void,
+): AsyncGenerator<Summary> {
   const fragments = fragmentsOf(filter);
-  const { after, before = Number.MAX_SAFE_INTEGER } = filter;
-  let cursor: Cursor = after === undefined ? { before } : { after };
+  const forward = filter.after !== undefined;
+  let position = filter.after ?? filter.before ?? Number.MAX_SAFE_INTEGER;
   for (let size = 1; ; size = Math.min(size * 4, LARGEST_PAGE)) {
-    const page: Summary[] = await store.read(async (reader) => {
-      const summaries: Summary[] = [];
-      for (const opening of await reader.openings(cursor, fragments, size)) {
-        summaries.push({ ...summarize(await historyOf(reader, opening.decision_id)), seq: opening.seq });
-      }
-      return summaries;
+    const step = await store.read(async (reader) => {
+      const next = forward ? (await reader.after(position, 1))[0] : await reader.last(position);
+      if (!next) return undefined;
+      const last = (await reader.last())?.seq ?? 0;
+      const cursor: Cursor = forward ? { after: position } : { before: position };
+      const end = forward ? Math.min(next.seq + SPAN, last) : next.seq - SPAN;
+      const page: Summary[] = [];
+      for (const { decision_id, seq } of await reader.openings(cursor, fragments, size, end))
+        page.push({ ...(await summaryOf(reader, decision_id)), seq });
+      return { page, last, end: page[size - 1]?.seq ?? end };
     });
-    yield* page.filter((summary) => matches(filter, summary));
-    const last = page[size - 1];
-    if (!last) return;
-    cursor = after === undefined ? { before: last.seq } : { after: last.seq };
+    if (!step || step.end === position) return;
+    position = step.end;
+    onProgress?.(Math.max(0, forward ? position : step.last - position), step.last);
+    yield* step.page.filter((summary) => matchesFilter(filter, summary));
   }
 }
 
-/** Text that a matching decision's first event must hold. It spares work; `matches` decides. */
-function fragmentsOf({ source, project_id, session_sha256, effect }: DecisionFilter): string[] {
-  const members = Object.entries({ source: source && SOURCES[source], project_id, session_sha256 });
-  return [
-    ...members.flatMap(([key, value]) => (value ? [`"${key}":${canonical(value)}`] : [])),
-    ...(effect?.split('*').filter(Boolean) ?? []),
-  ];
+export function listChanges(store: Store, after: number | undefined): Promise<Changes> {
+  return store.read(async (reader) => {
+    const events = after === undefined ? [] : await reader.after(after, 4 * LARGEST_PAGE);
+    const summaries: Summary[] = [];
+    for (const id of new Set(events.map(({ decision_id }) => decision_id))) summaries.push(await summaryOf(reader, id));
+    return { seq: (events.at(-1) ?? (await reader.last()))?.seq ?? 0, summaries };
+  });
 }
 
-function matches(filter: DecisionFilter, summary: Summary): boolean {
+/** It carries the id that found its events, or an edited event could borrow the check of a genuine decision. */
+async function summaryOf(reader: Reader, decision_id: string): Promise<Summary> {
+  const history = await historyOf(reader, decision_id);
+  try {
+    return { ...summarize(history), decision_id };
+  } catch (error) {
+    throw new Failure('ledger_corrupt', `The events of ${decision_id} are damaged. Run \`loopgrid verify\`.`, error);
+  }
+}
+
+export function matchesFilter(filter: DecisionFilter, summary: Summary): boolean {
   const { tool, effect, since, until } = filter;
   const exact = ['source', 'project_id', 'session_sha256', 'verdict', 'state'] as const;
   return (

@@ -25,6 +25,17 @@ export interface StoredKey {
 
 export type Cursor = { before: number } | { after: number };
 
+/** A condition on the stored text of a decision. A string must be in its first event. */
+export type Fragment =
+  | string
+  /** In its first event, in either ASCII case, with `*` for any run of characters. A store may match more. */
+  | { wildcard: string }
+  /** If its first event has this text, a time follows whose second is within the bounds. */
+  | { timeAfter: string; from: string; to: string }
+  /** Any one of the texts, in an event after the first. */
+  | { inSomeEvent: readonly string[] }
+  | { inNoEvent: readonly string[] };
+
 export interface Reader {
   /** The last event, or the last one before `seq`. */
   last(before?: number): Promise<StoredEvent | undefined>;
@@ -34,8 +45,8 @@ export interface Reader {
   nth(position: number): Promise<StoredEvent | undefined>;
   eventsOf(decisionId: string): Promise<StoredEvent[]>;
   withKey(idempotencyKey: string): Promise<StoredEvent | undefined>;
-  /** The `decision_created` events whose body holds each fragment, going back or on from a `seq`. */
-  openings(from: Cursor, fragments: readonly string[], limit: number): Promise<StoredEvent[]>;
+  /** The `decision_created` events of decisions that meet each fragment, going back or on from a `seq` as far as `end`. */
+  openings(from: Cursor, fragments: readonly Fragment[], limit: number, end: number): Promise<StoredEvent[]>;
   /** The versions that an operator applied, newest first. */
   appliedPolicies(policyId?: string): Promise<StoredPolicy[]>;
   /** Any version that has judged a call. */

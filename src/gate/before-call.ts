@@ -7,6 +7,7 @@ import { newId } from '../evidence/hash.ts';
 import { type Action, inputCommitment } from '../evidence/payloads.ts';
 import { assess } from './assess.ts';
 import { describeCall, governedCall, IMPORT_BUDGET_MS, keepSomehow, recordOf, requireIdentity } from './call.ts';
+import { isChosen } from './escrow.ts';
 import type { Hook } from './hook.ts';
 import { ask, deny, type Outcome, SILENT, tellUser } from './outcome.ts';
 import { reasonFor } from './reason.ts';
@@ -15,6 +16,8 @@ import { reasonFor } from './reason.ts';
 interface Attempt {
   input?: Commitment;
   action: Partial<Action>;
+  /** The call, until escrow has had its turn. */
+  unkept?: ToolCall;
 }
 
 export async function beforeCall(hook: Hook): Promise<Outcome> {
@@ -33,6 +36,7 @@ export async function beforeCall(hook: Hook): Promise<Outcome> {
 async function judge(hook: Hook, call: ToolCall, attempt: Attempt): Promise<Outcome> {
   const { local, governed } = hook;
   attempt.input = commit(call.input);
+  attempt.unkept = call;
   attempt.action = { arguments_sha256: attempt.input.sha256 };
   const identity = requireIdentity(hook.input);
   const core = local.coreFor(governed);
@@ -58,11 +62,21 @@ async function judge(hook: Hook, call: ToolCall, attempt: Attempt): Promise<Outc
     action,
     policy: { id: policy.id, digest },
   };
+  await escrow(hook, attempt); // After the call's time is taken, so that no file is older than its call.
   const decided = await core.decideCall(request);
   if (decided.verdict.input_commitment !== inputCommitment(action)) {
     throw new Failure('verdict_not_bound', 'The Core answered for another call. Run `loopgrid verify`.');
   }
   return hook.enforcing ? enforce(decided, findings) : SILENT;
+}
+
+/** Keeps the input for the auditor, if the operator chose this call. It is tried once. */
+async function escrow({ local, governed }: Hook, attempt: Attempt): Promise<void> {
+  const { unkept: call, input, action } = attempt;
+  const settings = governed.project.declaration?.escrow;
+  attempt.unkept = undefined;
+  if (settings && call && input && isChosen(settings, call.tool, action.effects))
+    await local.escrow.keep(settings.recipient, input, call.input);
 }
 
 /** Anything but an enforced `auto_allowed` or `confirmation_required` denies. */
@@ -77,7 +91,8 @@ function enforce({ decision_id, verdict }: CallVerdict, findings: readonly Findi
   return deny(`${status} (${decision_id}). ${reason} ${next}`);
 }
 
-async function unjudged(hook: Hook, { input, action }: Attempt, failure: Failure): Promise<Outcome> {
+async function unjudged(hook: Hook, attempt: Attempt, failure: Failure): Promise<Outcome> {
+  const { input, action } = attempt;
   const call = describeCall(hook, action);
   // A repeated id is filed on its own, or it would change the state of the call that owns the id.
   const ownsId = failure.code !== 'repeated_id';
@@ -91,6 +106,7 @@ async function unjudged(hook: Hook, { input, action }: Attempt, failure: Failure
     },
     failure,
   );
+  await hook.inTime(() => escrow(hook, attempt)).catch(() => {}); // The call is a gap already.
   if (hook.enforcing) return deny(`denied, because the call could not be judged. ${failure.message}${unrecorded}`);
   return hook.isNews(failure.code)
     ? tellUser(`calls are running without a verdict. ${failure.message}${unrecorded}`)

@@ -11,6 +11,7 @@ import { Database } from '../core/sqlite/database.ts';
 import { sqliteStore } from '../core/sqlite/store.ts';
 import { timestamp } from '../evidence/event.ts';
 import { CallRecords } from './call-records.ts';
+import { Escrow } from './escrow.ts';
 import { type Entry, type GuardNote, Spool } from './spool.ts';
 
 export const WORKSPACE = 'default';
@@ -21,6 +22,7 @@ export class Local {
   readonly core: Core;
   readonly records: CallRecords;
   readonly spool: Spool;
+  readonly escrow: Escrow;
   readonly #database: Database;
 
   constructor(paths: StatePaths) {
@@ -29,6 +31,7 @@ export class Local {
     this.core = new Authority(sqliteStore(this.#database, WORKSPACE), new KeyFile(paths.signingKey));
     this.records = new CallRecords(this.#database);
     this.spool = new Spool(paths.spool);
+    this.escrow = new Escrow(paths.escrow);
   }
 
   /** Fails unless the operator's settings can be honoured: evidence must not go to a Core they did not choose. */

@@ -4,7 +4,9 @@ import { errorCode } from '../base/failure.ts';
 import { type Commitment, opens, wellFormed } from '../evidence/commitment.ts';
 import { digestOf } from '../evidence/hash.ts';
 import type { Summary } from '../evidence/summary.ts';
-import { inputCandidates, resultCandidates } from './candidates.ts';
+import type { Decrypter } from './age.ts';
+import { inputCandidates, isAbridged, resultCandidates } from './candidates.ts';
+import { decrypterFor } from './escrow.ts';
 import type { Local } from './local.ts';
 import { blocksOf, recordsIn, transcriptFiles } from './transcript.ts';
 
@@ -30,15 +32,25 @@ export const MISSING = {
   gone: 'the transcript is gone',
   unreadable: 'the transcript cannot be read',
   absent: 'not in the transcript',
+  abridged: 'Claude Code did not keep it whole',
   altered: 'the transcript does not match the commitment',
 } as const;
 
-/** A commitment that is still closed, and the reason so far. */
+const ESCROW = {
+  held: 'it is in escrow, which --identity opens',
+  locked: 'its escrow is for another identity, or is damaged',
+  altered: 'its escrow does not match the commitment',
+} as const;
+
+/** A commitment that is still closed, with what is known of why. */
 interface Wanted {
   decision_id: string;
   part: Part;
   commitment: Commitment;
-  missing: string;
+  /** Set once the call was met in the transcript. */
+  mismatch?: string;
+  /** What to add about escrow. */
+  remark: string;
 }
 
 /** One transcript's, by `<part> <hash of the tool-use id>`. Decisions share a key if a tool-use id was repeated. */
@@ -55,18 +67,19 @@ export async function* openCalls(
   summaries: Iterable<Summary> | AsyncIterable<Summary>,
   options: OpeningOptions,
 ): AsyncIterable<Opening> {
+  const decrypter = options.identity === undefined ? undefined : await decrypterFor(options.identity);
   for await (const batch of batchesOf(summaries, BATCH)) {
     const transcripts = new Map<string, Wants>();
     for (const summary of batch) {
       for (const part of new Set(options.parts)) {
-        const wanted = await withoutTranscript(local, summary, part, options);
+        const wanted = await withoutTranscript(local, summary, part, options.supplied ?? [], decrypter);
         if (!('commitment' in wanted)) {
           yield wanted;
           continue;
         }
         const transcript = await transcriptOf(local, summary);
         if (!transcript) {
-          yield closed(wanted);
+          yield closed(wanted, MISSING.unlinked);
           continue;
         }
         const wants: Wants = transcripts.get(transcript) ?? new Map();
@@ -74,7 +87,7 @@ export async function* openCalls(
         transcripts.set(transcript, wants.set(key, [...(wants.get(key) ?? []), wanted]));
       }
     }
-    for (const [transcript, wants] of transcripts) yield* fromTranscript(transcript, wants);
+    for (const [transcript, wants] of transcripts) yield* fromTranscript(transcript, wants, local.paths.home);
   }
 }
 
@@ -82,14 +95,21 @@ async function withoutTranscript(
   local: Local,
   summary: Summary,
   part: Part,
-  { supplied = [] }: OpeningOptions,
+  supplied: readonly unknown[],
+  decrypter: Decrypter | undefined,
 ): Promise<Opening | Wanted> {
   const { decision_id } = summary;
   const sha256 = part === 'input' ? summary.arguments_sha256 : summary.result_sha256;
   if (!sha256) return { decision_id, part, missing: MISSING.unrecorded };
+  const escrowed = part === 'input' && local.escrow.holds(sha256);
+  const kept = escrowed && decrypter && (await local.escrow.read(sha256, decrypter));
+  const opening = kept && openedBy({ decision_id, part, commitment: { sha256, salt: kept.salt } }, [kept.value]);
+  if (opening) return opening;
+
+  const remark = !escrowed ? '' : `; ${kept ? ESCROW.altered : decrypter ? ESCROW.locked : ESCROW.held}`;
   const commitment = await local.records.commitment(sha256);
-  if (!commitment) return { decision_id, part, missing: MISSING.salt };
-  const wanted: Wanted = { decision_id, part, commitment, missing: MISSING.unlinked };
+  if (!commitment) return { decision_id, part, missing: MISSING.salt + remark };
+  const wanted: Wanted = { decision_id, part, commitment, remark };
   return openedBy(wanted, supplied) ?? wanted;
 }
 
@@ -98,7 +118,10 @@ async function transcriptOf(local: Local, { session_sha256, tool_use_sha256 }: S
   return (await local.records.find({ session_sha256, tool_use_sha256 }))?.transcript ?? undefined;
 }
 
-function openedBy({ decision_id, part, commitment }: Wanted, candidates: Iterable<unknown>): Opening | undefined {
+function openedBy(
+  { decision_id, part, commitment }: Omit<Wanted, 'remark'>,
+  candidates: Iterable<unknown>,
+): Opening | undefined {
   for (const value of candidates) {
     try {
       if (value !== undefined && opens(commitment, value))
@@ -110,8 +133,8 @@ function openedBy({ decision_id, part, commitment }: Wanted, candidates: Iterabl
   return undefined;
 }
 
-function closed({ decision_id, part, missing }: Wanted): Opening {
-  return { decision_id, part, missing };
+function closed({ decision_id, part, mismatch, remark }: Wanted, otherwise: string): Opening {
+  return { decision_id, part, missing: (mismatch ?? otherwise) + remark };
 }
 
 const BLOCKS = [
@@ -119,22 +142,21 @@ const BLOCKS = [
   { part: 'result', type: 'tool_result', id: 'tool_use_id', candidates: resultCandidates },
 ] as const;
 
-async function* fromTranscript(transcript: string, wants: Wants): AsyncGenerator<Opening> {
+async function* fromTranscript(transcript: string, wants: Wants, home: string): AsyncGenerator<Opening> {
   let otherwise: string = MISSING.absent;
   try {
     const files = transcriptFiles(transcript);
     if (files[0] !== transcript) otherwise = MISSING.gone;
-    for (const file of files) if (wants.size > 0) yield* fromFile(file, wants);
+    for (const file of files) if (wants.size > 0) yield* fromFile(file, wants, home);
   } catch (error) {
     if (!errorCode(error)) throw error;
     otherwise = MISSING.unreadable;
   }
-  for (const wanted of [...wants.values()].flat())
-    yield closed(wanted.missing === MISSING.altered ? wanted : { ...wanted, missing: otherwise });
+  for (const wanted of [...wants.values()].flat()) yield closed(wanted, otherwise);
 }
 
 /** Takes from `wants` what it opens. */
-async function* fromFile(file: string, wants: Wants): AsyncGenerator<Opening> {
+async function* fromFile(file: string, wants: Wants, home: string): AsyncGenerator<Opening> {
   const results = [...wants.keys()].some((key) => key.startsWith('result'));
   for await (const record of recordsIn(file, results ? '"tool_' : '"tool_use"')) {
     for (const { part, type, id, candidates } of BLOCKS) {
@@ -142,9 +164,13 @@ async function* fromFile(file: string, wants: Wants): AsyncGenerator<Opening> {
         const key = `${part} ${digestOf(String(block[id]).toWellFormed())}`;
         const left: Wanted[] = [];
         for (const wanted of wants.get(key) ?? []) {
-          const opening = openedBy(wanted, candidates(record, block));
+          const opening = openedBy(wanted, candidates(record, block, home));
           if (opening) yield opening;
-          else left.push({ ...wanted, missing: MISSING.altered });
+          else
+            left.push({
+              ...wanted,
+              mismatch: part === 'result' && isAbridged(record) ? MISSING.abridged : MISSING.altered,
+            });
         }
         if (left.length > 0) wants.set(key, left);
         else wants.delete(key);

@@ -2,8 +2,10 @@ import { asFailure } from '../base/failure.ts';
 import { VERSION } from '../base/package.ts';
 import type { Activation } from '../config/activation.ts';
 import { type Environment, hookSwitches } from '../config/claude-settings.ts';
-import type { Mode } from '../config/config.ts';
+import type { EscrowSettings, Mode } from '../config/config.ts';
+import { transcriptDays } from '../config/retention.ts';
 import type { DecisionFilter } from '../core/core.ts';
+import { encryptTo } from './escrow.ts';
 import type { Local } from './local.ts';
 
 export interface Status {
@@ -25,6 +27,12 @@ export interface Status {
   last_hook_event_anywhere: string | null;
   /** Entries that wait for the ledger to take them. */
   spooled: number;
+  /** How long Claude Code keeps the transcripts from which calls are opened. */
+  transcript_days: number;
+  /** Which of this project's inputs outlast them. */
+  escrow: EscrowSettings | null;
+  /** How many inputs are in escrow, of all projects. */
+  escrowed: number;
   /** What stops, or may stop, the gate from working, as sentences. */
   problems: string[];
 }
@@ -49,6 +57,8 @@ export async function statusOf(activation: Activation, env: Environment, local: 
     const project_id = local.projectId(project.root);
     return project_id ? lastHookEvent(local, { project_id }) : undefined;
   });
+  const escrow = project.declaration?.escrow ?? null;
+  if (escrow) await attempt(() => encryptTo(escrow.recipient, ''));
   return {
     version: VERSION,
     project: project.root,
@@ -65,6 +75,9 @@ export async function statusOf(activation: Activation, env: Environment, local: 
     last_hook_event: here ?? null,
     last_hook_event_anywhere: (await attempt(() => lastHookEvent(local, {}))) ?? null,
     spooled: (await attempt(async () => local.spool.waiting().length)) ?? 0,
+    transcript_days: transcriptDays(activation.start, env, local.paths.home),
+    escrow,
+    escrowed: (await attempt(async () => local.escrow.count())) ?? 0,
     problems: [...problems],
   };
 }

@@ -1,19 +1,39 @@
-/** log, show. */
-import type { Command } from 'commander';
-import { visible } from '../../base/text.ts';
-import type { Decision, DecisionFilter, Integrity } from '../../core/core.ts';
-import type { Summary } from '../../evidence/summary.ts';
-import { decisionId, local, oneOf, wholeNumber } from '../context.ts';
-import { json, localTime, note, printLine, type Reporting, report, table } from '../output.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Command, Option } from 'commander';
+import { batchesOf } from '../../base/batches.ts';
+import type { DecisionFilter } from '../../core/core.ts';
+import { matchesFilter } from '../../core/listing.ts';
+import { VERDICTS, type Verdict } from '../../evidence/payloads.ts';
+import { CALL_STATES, type Summary } from '../../evidence/summary.ts';
+import { exitingOnDamage, local, oneOf, wholeNumber } from '../context.ts';
+import { addFilterOptions, type FilterOptions, filterFrom } from '../filters.ts';
+import { type Format, LogPrinter } from '../log-printer.ts';
+import { counted, note } from '../output.ts';
+import { type Progress, withProgress } from '../progress.ts';
 
-interface LogOptions extends Reporting {
+interface LogOptions extends Format, FilterOptions, Pick<DecisionFilter, 'tool' | 'effect' | 'verdict' | 'state'> {
   limit: number;
   source: 'hook' | 'model' | 'operator' | 'all';
+  follow?: boolean;
 }
 
-export function addLogCommands(program: Command): void {
-  program
-    .command('log')
+/** The state in which each call was last printed. */
+type Shown = Map<string, Summary['state']>;
+
+const POLICY_WORDS: Record<string, Verdict> = {
+  allow: 'auto_allowed',
+  ask: 'confirmation_required',
+  review: 'human_approval_required',
+  block: 'blocked',
+};
+
+/** Past this many rows, one pass of `verify` is the cheaper check. */
+const MOST_CHECKED = 2000;
+const MOST_REMEMBERED = 100_000;
+const POLL_MS = 250;
+
+export function addLogCommand(program: Command): void {
+  addFilterOptions(program.command('log'))
     .description('list the latest calls, oldest first')
     .option('--limit <n>', 'how many; 0 is all', wholeNumber, 20)
     .option(
@@ -22,81 +42,99 @@ export function addLogCommands(program: Command): void {
       oneOf(['hook', 'model', 'operator', 'all']),
       'hook',
     )
+    .option('--tool <name>', 'only this tool; `*` matches anything', (typed) => typed.trim())
+    .option('--effect <name>', 'only calls with this effect or label, such as `git.*`', (typed) =>
+      typed.trim().toLowerCase(),
+    )
+    .option('--verdict <verdict>', 'allow, ask, review, block, or a verdict’s full name', verdictNamed)
+    .option('--state <state>', CALL_STATES.join(', '), oneOf(CALL_STATES))
+    .option('-f, --follow', 'go on printing new calls, and calls whose state changes')
     .option('--json', 'print one JSON object a line')
-    .action(log);
-  program
-    .command('show')
-    .description('show one decision with its signed events')
-    .argument('<id>', 'a decision id', decisionId)
-    .option('--json', 'print JSON')
-    .action(async (id: string, options: Reporting) => {
-      const verification = await local.core.verify(id);
-      const decision = await local.core.decision(id);
-      report(options, { ...decision.summary, events: decision.events, verification }, () =>
-        describe(decision, verification),
-      );
-      process.exitCode = verification.valid ? 0 : 2;
+    .addOption(new Option('--csv', 'print CSV').conflicts('json'))
+    .option('--open', 'put each call’s whole input in the JSON or CSV')
+    .action((options: LogOptions) => exitingOnDamage(() => log(options)));
+}
+
+function verdictNamed(typed: string): Verdict {
+  const word = oneOf([...Object.keys(POLICY_WORDS), ...VERDICTS])(typed);
+  return POLICY_WORDS[word] ?? (word as Verdict);
+}
+
+async function log(options: LogOptions): Promise<void> {
+  const { source, tool, effect, verdict, state } = options;
+  const filter = (): DecisionFilter => ({
+    ...filterFrom(options),
+    source: source === 'all' ? undefined : source,
+    tool,
+    effect,
+    verdict,
+    state,
+  });
+  const first = filter();
+  const printer = new LogPrinter(options);
+  const shown: Shown = new Map();
+  // Taken first, so that nothing falls between the listing and the following.
+  const end = options.follow ? (await local.core.changes()).seq : undefined;
+  await printer.start();
+
+  let progress: Progress | undefined;
+  const batches = batchesOf(
+    latest(first, options.limit, (done, total) => progress?.(done, total)),
+    printer.batchSize,
+  );
+  for (;;) {
+    // The progress line is cleared before each batch is printed.
+    const { value: batch } = await withProgress('Searching', (show) => {
+      progress = show;
+      return batches.next();
     });
-}
-
-async function log({ limit, source, json: asJson }: LogOptions): Promise<void> {
-  const filter: DecisionFilter = { source: source === 'all' ? undefined : source };
-  let printed = 0;
-  for await (const summary of latest(filter, limit)) {
-    await printLine(asJson ? json(summary) : lineOf(summary));
-    printed++;
+    if (!batch) break;
+    await printer.print(batch, printer.printed < MOST_CHECKED);
+    if (options.follow) remember(shown, batch);
   }
-  if (printed === 0) note('Nothing is recorded that matches. `loopgrid status` says what holds here.');
-  const waiting = local.spool.waiting().length;
-  if (waiting > 0) note(`Not shown: ${waiting} in the spool. \`loopgrid reconcile\` records them now.`);
+  for (const line of remarks(printer, options)) note(line);
+  if (end !== undefined) await follow(end, filter, printer, shown);
 }
 
-async function* latest(filter: DecisionFilter, limit: number): AsyncGenerator<Summary> {
-  if (limit === 0) return yield* local.core.decisions({ ...filter, after: 0 });
+async function* latest(filter: DecisionFilter, limit: number, progress: Progress): AsyncGenerator<Summary> {
+  if (limit === 0) return yield* local.core.decisions({ ...filter, after: 0 }, progress);
   const newestFirst: Summary[] = [];
-  for await (const summary of local.core.decisions(filter)) if (newestFirst.push(summary) === limit) break;
+  for await (const summary of local.core.decisions(filter, progress)) if (newestFirst.push(summary) === limit) break;
   yield* newestFirst.reverse();
 }
 
-export function lineOf(summary: Summary): string {
-  const { seen_at, decision_id, state, source, tool, decision_type, effects, incidents } = summary;
-  const standing = state ?? (source === 'model' ? 'model’s claim' : (source ?? ''));
-  const columns = [localTime(seen_at), decision_id, standing.padEnd(15), verdictOf(summary).padEnd(21)];
-  return visible([...columns, tool ?? decision_type, ...effects, ...incidents.map((name) => `!${name}`)].join('  '));
+function* remarks({ printed, counts }: LogPrinter, { follow }: LogOptions): Generator<string> {
+  if (printed === 0 && !follow) yield 'Nothing is recorded that matches. `loopgrid status` says what holds here.';
+  if (counts.invalid > 0) yield `${counted(counts.invalid, 'row')} did not verify. Run \`loopgrid verify\`.`;
+  if (counts.unconfirmed > 0) yield 'No key on this machine confirms who signed these rows. Run `loopgrid verify`.';
+  if (counts.unchecked > 0)
+    yield `The signatures of the last ${counted(counts.unchecked, 'row')} were not checked. \`loopgrid verify\` checks all.`;
+  const waiting = local.spool.waiting().length;
+  if (waiting > 0) yield `Not shown: ${waiting} in the spool. \`loopgrid reconcile\` records them now.`;
 }
 
-function verdictOf({ verdict, gap, mode }: Summary): string {
-  if (gap) return `gap: ${gap}`;
-  return mode === 'observe' && verdict !== 'auto_allowed' ? `${verdict} (not enforced)` : (verdict ?? '-');
+/** Never returns. The filter is made anew each time, since a project has no id before its first call. */
+async function follow(from: number, filter: () => DecisionFilter, printer: LogPrinter, shown: Shown): Promise<void> {
+  for (let seq = from; ; ) {
+    const changes = await local.core.changes(seq);
+    seq = changes.seq;
+    await sleep(POLL_MS); // Before printing, since Claude Code writes its transcript a moment after the hook has run.
+    if (changes.summaries.length === 0) continue;
+    const wanted = filter();
+    const news = changes.summaries.filter((summary) =>
+      shown.has(summary.decision_id)
+        ? shown.get(summary.decision_id) !== summary.state
+        : matchesFilter(wanted, summary),
+    );
+    await printer.print(news, true);
+    remember(shown, news);
+  }
 }
 
-function describe({ summary, events }: Decision, { valid, key_id, failures }: Integrity): string {
-  const faults = [...new Set(failures.flatMap(({ reasons }) => reasons))].join(', ');
-  const facts = table([
-    ['Decision', summary.decision_id],
-    ['Source', summary.source === 'model' ? 'the model’s own claim; no hook saw this' : summary.source],
-    ['Seen', localTime(summary.seen_at)],
-    ['Project', summary.project ?? summary.project_id],
-    ['Mode', summary.mode],
-    ['Tool', summary.tool ?? summary.decision_type],
-    ['Effects', summary.effects.join(', ')],
-    ['Verdict', verdictOf(summary)],
-    [
-      'Policy',
-      summary.policy_id &&
-        `${summary.policy_id} (version ${summary.policy_version}), rule ${summary.rule_id ?? 'none: its default'}`,
-    ],
-    ['State', summary.state && `${summary.state}${summary.reconciled ? ', as a person found' : ''}`],
-    ['Incidents', summary.incidents.join(', ')],
-    ['Input', summary.arguments_sha256],
-    ['Result', summary.result_sha256],
-    ['Signatures', valid ? `valid, by ${key_id}` : `INVALID (${faults}): trust nothing above`],
-  ]);
-  const timeline = events.map(({ seq, occurred_at, event_type, actor }) => [
-    String(seq),
-    localTime(occurred_at),
-    event_type,
-    `${actor.type} ${actor.id}`,
-  ]);
-  return `${facts}\n\n${table(timeline)}`;
+function remember(shown: Shown, summaries: readonly Summary[]): void {
+  for (const { decision_id, state } of summaries) shown.set(decision_id, state);
+  for (const oldest of shown.keys()) {
+    if (shown.size <= MOST_REMEMBERED) return;
+    shown.delete(oldest);
+  }
 }

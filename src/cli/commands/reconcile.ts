@@ -3,9 +3,9 @@ import { Failure } from '../../base/failure.ts';
 import type { FindingPayload } from '../../evidence/payloads.ts';
 import type { Summary } from '../../evidence/summary.ts';
 import { settleRefusals } from '../../gate/refusals.ts';
+import { lineOf } from '../call-text.ts';
 import { decisionId, local, oneOf, osUser, requirePerson } from '../context.ts';
 import { counted, type Reporting, report } from '../output.ts';
-import { lineOf } from './log.ts';
 
 const FINDINGS = ['succeeded', 'failed', 'not_run'] as const;
 

@@ -1,7 +1,9 @@
 import type { Command } from 'commander';
+import { shortened } from '../../base/text.ts';
+import type { EscrowSettings } from '../../config/config.ts';
 import { type Status, statusOf } from '../../gate/status.ts';
 import { here, local } from '../context.ts';
-import { localTime, type Reporting, report, table } from '../output.ts';
+import { counted, localTime, type Reporting, report, table } from '../output.ts';
 
 export function addStatusCommand(program: Command): void {
   program
@@ -12,6 +14,11 @@ export function addStatusCommand(program: Command): void {
       const status = await statusOf(here(), process.env, local);
       report(options, status, () => describe(status));
     });
+}
+
+export function describeEscrow({ recipient, effects, tools }: EscrowSettings): string {
+  const calls = `${tools ? `calls of ${tools.join(', ')}` : 'governed calls'}${effects ? ` with ${effects.join(' or ')}` : ''}`;
+  return `the inputs of ${calls} are kept until erased, encrypted to ${shortened(recipient, 80)}`;
 }
 
 function describe(status: Status): string {
@@ -29,6 +36,12 @@ function describe(status: Status): string {
     ['Instance', status.instance],
     ['Core', `${status.core}, ${status.ledger}`],
     ['Last hook event', last ? localTime(last) : `never here${anywhere ? `; elsewhere ${localTime(anywhere)}` : ''}`],
+    [
+      'Calls open for',
+      `${counted(status.transcript_days, 'day')}, while Claude Code keeps transcripts (cleanupPeriodDays)`,
+    ],
+    ['Escrow', status.escrow ? describeEscrow(status.escrow) : 'off; `loopgrid escrow set` keeps inputs for longer'],
+    ['In escrow', status.escrowed > 0 && `${counted(status.escrowed, 'input')}, of all projects`],
     ['Spool', status.spooled > 0 && `${status.spooled} waiting; \`loopgrid reconcile\` records them now`],
     ...status.problems.map((problem) => ['Problem', problem]),
   ]);

@@ -1,6 +1,6 @@
 import type { Proof } from '../../evidence/event.ts';
 import { SIGNATURE_ALGORITHM } from '../../evidence/keys.ts';
-import type { Store, StoredEvent, StoredKey, StoredPolicy, Writer } from '../store.ts';
+import type { Fragment, Store, StoredEvent, StoredKey, StoredPolicy, Writer } from '../store.ts';
 import type { Database, Statements } from './database.ts';
 
 type Row = Omit<StoredEvent, 'proof'> & Omit<Proof, 'signature_algorithm'>;
@@ -28,15 +28,18 @@ function session(sql: Statements, workspace: string): Writer {
     nth: async (position) => events('events_by_workspace', 'TRUE ORDER BY seq LIMIT 1 OFFSET ?', position - 1)[0],
     eventsOf: async (decisionId) => events('events_by_decision', 'decision_id = ? ORDER BY seq', decisionId),
     withKey: async (key) => events('events_by_key', 'idempotency_key = ?', key)[0],
-    openings: async (from, fragments, limit) =>
-      events(
+    openings: async (from, fragments, limit, end) => {
+      const conditions = fragments.map(conditionFor);
+      return events(
         'openings',
-        `event_type = 'decision_created' AND ${'instr(body, ?) AND '.repeat(fragments.length)}
-         ${'after' in from ? 'seq > ? ORDER BY seq' : 'seq < ? ORDER BY seq DESC'} LIMIT ?`,
-        ...fragments,
+        `event_type = 'decision_created' AND ${conditions.map(([text]) => `${text} AND `).join('')}
+         ${'after' in from ? 'seq > ? AND seq <= ? ORDER BY seq' : 'seq < ? AND seq >= ? ORDER BY seq DESC'} LIMIT ?`,
+        ...conditions.flatMap(([, ...values]) => values),
         'after' in from ? from.after : from.before,
+        end,
         limit,
-      ),
+      );
+    },
     appliedPolicies: async (policyId) =>
       sql(
         `SELECT policy_id, version, policy, decision_id FROM policies
@@ -71,6 +74,29 @@ function session(sql: Statements, workspace: string): Writer {
       ).run(workspace, policy_id, version, policy, decision_id);
     },
   };
+}
+
+/** SQL, then its values. */
+function conditionFor(fragment: Fragment): string[] {
+  if (typeof fragment === 'string') return ['instr(body, ?)', fragment];
+  if ('wildcard' in fragment) return ['body LIKE ?', `%${fragment.wildcard.replaceAll('*', '%')}%`];
+  if ('timeAfter' in fragment) {
+    const { timeAfter: text, from, to } = fragment;
+    return [
+      'coalesce(substr(body, nullif(instr(body, ?), 0) + length(?), 19) BETWEEN ? AND ?, TRUE)',
+      text,
+      text,
+      from,
+      to,
+    ];
+  }
+  const [test, texts] =
+    'inSomeEvent' in fragment ? ['EXISTS', fragment.inSomeEvent] : ['NOT EXISTS', fragment.inNoEvent];
+  return [
+    `${test} (SELECT 1 FROM events AS own INDEXED BY events_by_decision WHERE own.decision_id = events.decision_id
+     AND own.event_type != 'decision_created' AND (${texts.map(() => 'instr(own.body, ?)').join(' OR ')}))`,
+    ...texts,
+  ];
 }
 
 function fromRow({ seq, decision_id, event_type, body, ...proof }: Row): StoredEvent {

@@ -1,0 +1,44 @@
+/** Recorded calls in words. */
+import { isRecord, shortened, visible } from '../base/text.ts';
+import type { Integrity } from '../core/core.ts';
+import type { Summary } from '../evidence/summary.ts';
+import { localTime } from './output.ts';
+
+/** `unconfirmed`: intact, but this machine holds no key that vouches for the signer. */
+export type Signatures = 'valid' | 'invalid' | 'unconfirmed' | 'unchecked';
+
+export function signaturesOf({ valid, intact }: Integrity): Signatures {
+  return valid ? 'valid' : intact ? 'unconfirmed' : 'invalid';
+}
+
+export function lineOf(summary: Summary): string {
+  const { seen_at, decision_id, state, source, tool, decision_type, effects, incidents } = summary;
+  const standing = state ?? (source === 'model' ? 'model’s claim' : (source ?? ''));
+  const columns = [localTime(seen_at), decision_id, standing.padEnd(15), verdictOf(summary).padEnd(21)];
+  return visible([...columns, tool ?? decision_type, ...effects, ...incidents.map((name) => `!${name}`)].join('  '));
+}
+
+export function verdictOf({ verdict, gap, mode }: Summary): string {
+  if (gap) return `gap: ${gap}`;
+  return mode === 'observe' && verdict !== 'auto_allowed' ? `${verdict} (not enforced)` : (verdict ?? '-');
+}
+
+const SUBJECTS = ['command', 'file_path', 'notebook_path', 'url', 'pattern'];
+
+/** What a call was about, in a line. An MCP tool's fields mean what its server likes, so none stands for the rest. */
+export function gistOf(tool: string | null, input: unknown): string {
+  const fields = isRecord(input) && !tool?.startsWith('mcp__') ? input : {};
+  const subject = SUBJECTS.map((key) => fields[key]).find((value) => typeof value === 'string');
+  const text = [subject ?? JSON.stringify(input), ...(typeof fields.path === 'string' ? [fields.path] : [])].join(
+    ' in ',
+  );
+  return revealed(shortened(text, 200));
+}
+
+/** Beyond `visible`: the characters that are harmless to a terminal, but would hide part of a command from a reader. */
+export function revealed(text: string): string {
+  return visible(text).replace(
+    /(?! )[\p{Default_Ignorable_Code_Point}\p{Zs}\u2800]/gu,
+    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
+}

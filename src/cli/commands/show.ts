@@ -1,0 +1,136 @@
+import type { Command } from 'commander';
+import { Failure } from '../../base/failure.ts';
+import type { Decision, Integrity } from '../../core/core.ts';
+import { opens } from '../../evidence/commitment.ts';
+import { MAX_INPUT_BYTES } from '../../gate/hook-input.ts';
+import { MISSING, type Opening, openCalls } from '../../gate/openings.ts';
+import { gistOf, revealed, signaturesOf, verdictOf } from '../call-text.ts';
+import { decisionId, exitingOnDamage, local } from '../context.ts';
+import { readText } from '../files.ts';
+import { localTime, note, type Reporting, report, table } from '../output.ts';
+
+interface ShowOptions extends Reporting {
+  open?: boolean;
+  value?: string;
+  identity?: string;
+}
+
+export function addShowCommand(program: Command): void {
+  program
+    .command('show')
+    .description('show one decision with its input and its signed events')
+    .argument('<id>', 'a decision id', decisionId)
+    .option('--value <file>', 'check whether this JSON or text is the call’s input or result')
+    .option('--identity <file>', 'open the input from escrow with this age identity')
+    .option('--open', 'print the result too, and put both in the JSON')
+    .option('--json', 'print JSON')
+    .action((id: string, options: ShowOptions) => exitingOnDamage(() => show(id, options)));
+}
+
+async function show(id: string, options: ShowOptions): Promise<void> {
+  const supplied = options.value === undefined ? undefined : valuesIn(options.value);
+  const identity = options.identity === undefined ? undefined : readText(options.identity);
+  const verification = await local.core.verify(id);
+  if (!verification.intact) return showAltered(id, verification, options);
+
+  const decision = await local.core.decision(id);
+  const openings: Opening[] = [];
+  for await (const opening of openCalls(local, [decision.summary], { parts: ['input', 'result'], identity, supplied }))
+    openings.push(opening);
+  openings.sort((a, b) => a.part.localeCompare(b.part));
+  const match = openings.find((opening) => 'salt' in opening && supplied?.some((value) => opens(opening, value)));
+  if (
+    supplied &&
+    !match &&
+    openings.some((opening) => 'missing' in opening && opening.missing.startsWith(MISSING.salt))
+  )
+    throw new Failure('not_found', `The value cannot be checked: ${MISSING.salt}.`);
+
+  const parts = openings.flatMap((opening): [string, unknown][] => {
+    if ('missing' in opening) return [[`${opening.part}_missing`, opening.missing]];
+    return options.open ? [[opening.part, opening.value]] : [];
+  });
+  const facts = {
+    ...decision.summary,
+    signatures: signaturesOf(verification),
+    ...Object.fromEntries(parts),
+    ...(supplied && { supplied: match?.part ?? null }),
+  };
+  const finding = match ? `is this call’s ${match.part}` : 'DOES NOT MATCH this call’s input or result';
+  report(options, { ...facts, events: decision.events, verification }, () =>
+    [
+      describe(decision, verification, openings),
+      ...openings.flatMap((opening) => (opening.part === 'input' || options.open ? inFull(opening) : [])),
+      ...(supplied ? [`The value in ${options.value} ${finding}.`] : []),
+    ].join('\n\n'),
+  );
+  if (supplied && !match) process.exitCode = 2;
+  else if (!verification.valid) process.exitCode = 3;
+  else if (identity !== undefined && openings.some((opening) => opening.part === 'input' && 'missing' in opening)) {
+    note('loopgrid: the input could not be opened.');
+    process.exitCode = 1;
+  }
+}
+
+/** A file may hold JSON, or the bare text that a failure's result is. */
+function valuesIn(file: string): unknown[] {
+  const text = readText(file, MAX_INPUT_BYTES);
+  const texts = [text, text.replace(/\r?\n$/, '')];
+  try {
+    return [JSON.parse(text), ...texts];
+  } catch {
+    return texts;
+  }
+}
+
+/** Nothing that an altered event says is passed on. */
+function showAltered(id: string, verification: Integrity, options: Reporting): void {
+  report(options, { decision_id: id, verdict: null, state: null, signatures: 'invalid', verification }, () =>
+    table([
+      ['Decision', id],
+      ['Signatures', 'INVALID: its state and verdict cannot be trusted, and are not shown. Run `loopgrid verify`.'],
+      ...verification.failures.map(({ seq, reasons }) => [seq === null ? 'Key' : `Event ${seq}`, reasons.join(', ')]),
+    ]),
+  );
+  process.exitCode = 2;
+}
+
+function inFull(opening: Opening): string[] {
+  if ('missing' in opening) return [];
+  const lines = JSON.stringify(opening.value, null, 2).split('\n').map(revealed);
+  return [[`The ${opening.part}, which matches its commitment:`, ...lines].join('\n')];
+}
+
+function describe({ summary, events }: Decision, { valid, key_id }: Integrity, openings: readonly Opening[]): string {
+  const [input, result] = openings as [Opening, Opening];
+  const standing = (sha256: string | null, opening: Opening): string | null =>
+    sha256 && `${sha256} (${'missing' in opening ? opening.missing : 'opened'})`;
+  const facts = table([
+    ['Decision', summary.decision_id],
+    ['Source', summary.source === 'model' ? 'the model’s own claim; no hook saw this' : summary.source],
+    ['Seen', localTime(summary.seen_at)],
+    ['Project', summary.project ?? summary.project_id],
+    ['Mode', summary.mode],
+    ['Tool', summary.tool ?? summary.decision_type],
+    ['Call', 'value' in input && gistOf(summary.tool, input.value)],
+    ['Effects', summary.effects.join(', ')],
+    ['Verdict', verdictOf(summary)],
+    [
+      'Policy',
+      summary.policy_id &&
+        `${summary.policy_id} (version ${summary.policy_version}), rule ${summary.rule_id ?? 'none: its default'}`,
+    ],
+    ['State', summary.state && `${summary.state}${summary.reconciled ? ', as a person found' : ''}`],
+    ['Incidents', summary.incidents.join(', ')],
+    ['Input', standing(summary.arguments_sha256, input)],
+    ['Result', standing(summary.result_sha256, result)],
+    ['Signatures', valid ? `valid, by ${key_id}` : `intact, but no key on this machine confirms the signer ${key_id}`],
+  ]);
+  const timeline = events.map(({ seq, occurred_at, event_type, actor }) => [
+    String(seq),
+    localTime(occurred_at),
+    event_type,
+    `${actor.type} ${actor.id}`,
+  ]);
+  return `${facts}\n\n${table(timeline)}`;
+}

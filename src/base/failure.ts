@@ -22,6 +22,7 @@ export type FailureCode =
   | 'unreachable'
   | 'bad_reply'
   | 'deadline'
+  | 'escrow_failed'
   | 'gate_not_started'
   | 'no_verdict'
   | 'not_found'

@@ -6,6 +6,7 @@ import { table } from './table.ts';
 /** What is not listed as harmless is tampering, so that a command added later starts out refused. */
 const loopgrid = table({
   'enable enforce !--policy|--project': 'shell.run',
+  'log|show --open|--identity': 'secret.read',
   'status|doctor|demo|install|log|show|verify|help': 'shell.run',
   'policy show|list|explain|test|replay': 'shell.run',
   'key show': 'shell.run',

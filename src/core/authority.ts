@@ -2,7 +2,7 @@ import { Failure } from '../base/failure.ts';
 import type { SignedEvent } from '../evidence/event.ts';
 import type { PublicKey, SigningKey } from '../evidence/keys.ts';
 import type { FindingPayload } from '../evidence/payloads.ts';
-import type { Summary } from '../evidence/summary.ts';
+import { type Summary, summarize } from '../evidence/summary.ts';
 import type { Policy, PolicyVersion } from '../policy/policy.ts';
 import { decideCall, recordFinding, recordReport } from './calls.ts';
 import { Chain, decisionOf, historyOf, historyWithKey, lifecycleFailure } from './chain.ts';
@@ -47,27 +47,27 @@ export class Authority implements Core {
   }
 
   applyPolicy(policy: Policy, operator: string): Promise<{ applied: PolicyVersion; changed: boolean }> {
-    return this.#extend((chain) => applyPolicy(chain, policy, operator));
+    return this.extend((chain) => applyPolicy(chain, policy, operator));
   }
 
   decideCall(request: CallRequest): Promise<CallVerdict> {
-    return this.#extend((chain) => decideCall(chain, request));
+    return this.extend((chain) => decideCall(chain, request));
   }
 
-  recordReport(report: CallReport): Promise<void> {
-    return this.#extend((chain) => recordReport(chain, report));
+  async recordReport(report: CallReport): Promise<void> {
+    await this.extend((chain) => recordReport(chain, report));
   }
 
-  recordFinding(decisionId: string, finding: FindingPayload, finder: string): Promise<Summary> {
-    return this.#extend((chain) => recordFinding(chain, decisionId, finding, finder));
+  async recordFinding(decisionId: string, finding: FindingPayload, finder: string): Promise<Summary> {
+    return summarize(await this.extend((chain) => recordFinding(chain, decisionId, finding, finder)));
   }
 
   claimDecision(claim: DecisionClaim): Promise<{ decision: Decision; replayed: boolean }> {
-    return this.#extend((chain) => claimDecision(chain, claim));
+    return this.extend((chain) => claimDecision(chain, claim));
   }
 
   async claimEvent(decisionId: string, claim: EventClaim): Promise<SignedEvent> {
-    const outcome = await this.#extend((chain) => claimEvent(chain, decisionId, claim));
+    const outcome = await this.extend((chain) => claimEvent(chain, decisionId, claim));
     if (typeof outcome === 'string') throw lifecycleFailure(outcome);
     return outcome;
   }
@@ -124,13 +124,13 @@ export class Authority implements Core {
       await appendHandover(writer, workspace, head, { old, next }, operator);
       return { from: succession.current, to: next.publicKey };
     });
-    await this.#extend(async () => {}); // Puts the new key in the old one's place.
+    await this.extend(async () => {}); // Puts the new key in the old one's place.
     return keys;
   }
 
   /** Puts the first key on record, if no call has, so that what it signs next can be checked against the ledger. */
   #begin(): Promise<void> {
-    return this.#extend(async (chain) => {
+    return this.extend(async (chain) => {
       if (await chain.store.last()) return;
       await chain.open({
         source: 'operator',
@@ -152,7 +152,8 @@ export class Authority implements Core {
     return held && held.publicKey.id === keyId ? held : this.#keys.continuing(keyId);
   }
 
-  #extend<Result>(work: (chain: Chain) => Promise<Result>): Promise<Result> {
+  /** One write at the end of the chain. */
+  extend<Result>(work: (chain: Chain) => Promise<Result>): Promise<Result> {
     this.#keys.held(); // Parsed before the lock is taken, to hold it for less time.
     return this.#store.write(async (writer) => {
       const head = await writer.last();

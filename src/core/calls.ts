@@ -2,9 +2,16 @@
 import { Failure } from '../base/failure.ts';
 import type { Actor, SignedEvent } from '../evidence/event.ts';
 import { lifecycleRefusal } from '../evidence/lifecycle.ts';
-import { CALL_DECISION_TYPE, denies, type FindingPayload, type IncidentPayload } from '../evidence/payloads.ts';
-import { type CallState, resultOf, type Summary, summarize } from '../evidence/summary.ts';
-import { type Chain, historyOf, historyWithKey } from './chain.ts';
+import {
+  CALL_DECISION_TYPE,
+  denies,
+  type FindingPayload,
+  type IncidentPayload,
+  inputCommitment,
+  type VerdictPayload,
+} from '../evidence/payloads.ts';
+import { type CallState, resultOf, summarize } from '../evidence/summary.ts';
+import { type Chain, historyOf, historyWithKey, unseal } from './chain.ts';
 import type { Call, CallReport, CallRequest, CallVerdict } from './core.ts';
 import { appendVerdict, policyInForce } from './policies.ts';
 
@@ -14,33 +21,60 @@ const TOOL: Actor = { type: 'tool', id: 'claude-code' };
 /** The states that leave open what became of a call. */
 export const UNSETTLED: readonly (CallState | null)[] = ['outcome_unknown', 'needs_reconciliation', 'launched'];
 
-export async function decideCall(chain: Chain, request: CallRequest): Promise<CallVerdict> {
-  if (await chain.store.withKey(request.key)) {
-    throw new Failure('repeated_id', 'This tool-use id was used before in this session. Make the call anew.');
-  }
+export async function decideCall(chain: Chain, request: CallRequest): Promise<CallVerdict & { events: SignedEvent[] }> {
+  const earlier = await historyWithKey(chain.store, request.key);
+  if (earlier) return answerAgain(chain, request, earlier);
+  const enforced = request.circumstances.mode === 'enforce';
   const policy = await policyInForce(chain.store, chain.workspace, request.policy.id);
-  if (policy.digest !== request.policy.digest) {
+  const stale = policy.digest !== request.policy.digest;
+  if (stale && enforced) {
     throw new Failure('policy_changed', 'The policy changed while this call was being judged. Make the call anew.');
   }
   const history = await openCall(chain, request);
-  const verdict = await appendVerdict(chain, history, policy, request.action, request.circumstances.mode === 'enforce');
+  const verdict = await appendVerdict(chain, history, policy, request.action, { enforced, stale, key: request.id });
   if (!verdict.decision || !denies(verdict.decision)) {
     const { tool, arguments_sha256 } = request.action;
     await chain.append(history, 'tool_requested', GATE, { tool, arguments_sha256 });
   }
-  return { decision_id: summarize(history).decision_id, verdict };
+  return { decision_id: summarize(history).decision_id, verdict, events: history };
 }
 
-export async function recordReport(chain: Chain, report: CallReport): Promise<void> {
-  if (await chain.store.withKey(report.id)) return;
+/** The same request, sent again because its answer was lost, gets that answer. Any other use of the id is refused. */
+async function answerAgain(
+  chain: Chain,
+  { id, action }: CallRequest,
+  events: SignedEvent[],
+): ReturnType<typeof decideCall> {
+  const answered = id === undefined ? undefined : await chain.store.withKey(id);
+  const event = events.find(({ seq, event_type }) => seq === answered?.seq && event_type === 'policy_evaluated');
+  if (!event) throw new Failure('repeated_id', 'This tool-use id was used before in this session. Make the call anew.');
+  const verdict = event.payload as VerdictPayload;
+  if (verdict.input_commitment !== inputCommitment(action)) throw reusedId();
+  return { decision_id: event.decision_id, verdict, events };
+}
+
+function reusedId(): Failure {
+  return new Failure('idempotency_conflict', 'This id was used before, for something else.');
+}
+
+/** Returns the call's events. */
+export async function recordReport(chain: Chain, report: CallReport): Promise<SignedEvent[]> {
+  const recorded = await chain.store.withKey(report.id);
+  if (recorded) {
+    // A result that was spooled after it had been written differs only in why it is late, and when.
+    const { result_sha256, cause } = unseal(recorded).payload;
+    if ('gap' in report ? cause !== report.gap.cause : result_sha256 !== report.result.result_sha256) throw reusedId();
+    return historyOf(chain.store, recorded.decision_id);
+  }
   const known = await historyWithKey(chain.store, report.call.key);
+  if (known && summarize(known).source !== 'hook') throw reusedId();
   const history = known ?? (await openCall(chain, report.call));
   const flag = (incident: IncidentPayload, key?: string): Promise<SignedEvent> =>
     chain.append(history, 'incident_flagged', GATE, incident, key);
 
   if ('gap' in report) {
     await flag({ incident: 'gap', ...report.gap }, report.id);
-    return;
+    return history;
   }
   if (!known) await flag({ incident: 'gap', cause: 'no_verdict', denied: false });
   if (resultOf(history)) {
@@ -50,14 +84,17 @@ export async function recordReport(chain: Chain, report: CallReport): Promise<vo
   } else {
     await chain.append(history, 'tool_result', TOOL, { tool: report.call.action.tool, ...report.result }, report.id);
   }
+  return history;
 }
 
+/** Returns the call's events. */
 export async function recordFinding(
   chain: Chain,
   decisionId: string,
   finding: FindingPayload,
   finder: string,
-): Promise<Summary> {
+  idempotencyKey?: string,
+): Promise<SignedEvent[]> {
   const history = await historyOf(chain.store, decisionId);
   const { state } = summarize(history);
   const byPerson = finding.found_by === 'person';
@@ -65,8 +102,14 @@ export async function recordFinding(
     const reason = state ? `its state is ${state}` : 'it is not a tool call';
     throw new Failure('refused', `${decisionId} has nothing to reconcile: ${reason}.`);
   }
-  await chain.append(history, 'telemetry_ingested', { type: byPerson ? 'human' : 'integration', id: finder }, finding);
-  return summarize(history);
+  await chain.append(
+    history,
+    'telemetry_ingested',
+    { type: byPerson ? 'human' : 'integration', id: finder },
+    finding,
+    idempotencyKey,
+  );
+  return history;
 }
 
 function openCall(chain: Chain, { key, action, circumstances }: Call): Promise<SignedEvent[]> {

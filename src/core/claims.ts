@@ -41,13 +41,9 @@ export async function claimDecision(
     await chain.append(history, 'model_completed', { type: 'agent', id: agent.id }, payload);
   }
   if (claim.policy_id !== undefined) {
-    await appendVerdict(
-      chain,
-      history,
-      await policyInForce(chain.store, chain.workspace, claim.policy_id),
-      action,
-      true,
-    );
+    await appendVerdict(chain, history, await policyInForce(chain.store, chain.workspace, claim.policy_id), action, {
+      enforced: true,
+    });
   }
   return { decision: decisionOf(history), replayed: false };
 }

@@ -68,8 +68,13 @@ export interface Call {
 export interface CallRequest extends Call {
   key: string;
   action: Action;
-  /** The policy under which the gate matched labels and picked amounts. Another digest fails with `policy_changed`. */
-  policy: { id: string; digest: string };
+  /** Names this attempt, so that it can be sent again if its answer is lost. */
+  id?: string;
+  /**
+   * The policy under which the gate matched labels and picked amounts. In enforce mode another digest fails with
+   * `policy_changed`; an observed call is judged without its labels.
+   */
+  policy: { id: string; digest: string | null };
 }
 
 export interface CallVerdict {

@@ -1,5 +1,6 @@
 /** Which policy is in force, and the verdicts given under it. */
 import { Failure } from '../base/failure.ts';
+import { EFFECTS } from '../effects/vocabulary.ts';
 import { canonical } from '../evidence/canonical.ts';
 import type { SignedEvent } from '../evidence/event.ts';
 import { type Action, inputCommitment, type VerdictPayload } from '../evidence/payloads.ts';
@@ -65,19 +66,28 @@ export async function appendVerdict(
   history: SignedEvent[],
   { policy, version, rule, digest }: PolicyVersion,
   action: Action,
-  enforced: boolean,
+  { enforced, stale, key }: { enforced: boolean; stale?: boolean; key?: string },
 ): Promise<VerdictPayload> {
-  const { verdict, ...grounds } = evaluate(policy, action);
+  const { verdict, ...grounds } = evaluate(policy, stale ? withoutLabels(action) : action);
   const payload: VerdictPayload = {
     policy_id: policy.id,
     version,
     ...(enforced ? { decision: verdict } : { shadow_decision: verdict }),
     ...grounds,
+    ...(stale && { stale_labels: true }),
     rule,
     policy_digest: digest,
     input_commitment: inputCommitment(action),
   };
   await chain.store.keepPolicy({ policy_id: policy.id, version, policy: canonical(policy), decision_id: null });
-  await chain.append(history, 'policy_evaluated', { type: 'policy', id: policy.id }, payload);
+  await chain.append(history, 'policy_evaluated', { type: 'policy', id: policy.id }, payload, key);
   return payload;
+}
+
+/** Labels that were matched under another version of the policy may mean something else now. */
+function withoutLabels(action: Action): Action {
+  return {
+    ...action,
+    effects: action.effects.map((effect) => (Object.hasOwn(EFFECTS, effect) ? effect : 'shell.run')),
+  };
 }

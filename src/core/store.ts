@@ -23,6 +23,13 @@ export interface StoredKey {
   handover: string | null;
 }
 
+/** What a Core keeps beside its chain and may change, such as a key's hash or an erasable payload. Not evidence. */
+export interface StoredRecord {
+  workspace_id: string;
+  id: string;
+  value: string;
+}
+
 export type Cursor = { before: number } | { after: number };
 
 /** A condition on the stored text of a decision. A string must be in its first event. */
@@ -53,6 +60,9 @@ export interface Reader {
   policyVersion(policyId: string, version: string): Promise<StoredPolicy | undefined>;
   /** Oldest first. */
   keys(): Promise<StoredKey[]>;
+  record(kind: string, id: string): Promise<string | undefined>;
+  /** By id. */
+  records(kind: string): Promise<StoredRecord[]>;
 }
 
 export interface Writer extends Reader {
@@ -61,6 +71,9 @@ export interface Writer extends Reader {
   /** Does nothing if that version is there. */
   keepPolicy(policy: StoredPolicy): Promise<void>;
   keepKey(key: StoredKey): Promise<void>;
+  /** Replaces one with the same kind and id. */
+  keepRecord(kind: string, id: string, value: string): Promise<void>;
+  dropRecord(kind: string, id: string): Promise<void>;
 }
 
 /** One workspace's chain. `work` may be run again after a conflict, so it must have no other effects. */
@@ -68,8 +81,19 @@ export interface Store {
   readonly workspace: string;
   /** Sees one state of the store throughout. */
   read<Result>(work: (reader: Reader) => Promise<Result>): Promise<Result>;
-  /** Takes the write lock first, and resolves once all of `work` is durable. If `work` throws, nothing is written. */
+  /**
+   * Takes the write lock first, and resolves once all of `work` is durable. If `work` throws, nothing is written.
+   * Writes run in the order in which they were asked for.
+   */
   write<Result>(work: (writer: Writer) => Promise<Result>): Promise<Result>;
+}
+
+/** A database, which holds any number of workspaces. */
+export interface Backend {
+  store(workspace: string): Store;
+  /** In every workspace. */
+  findRecords(kind: string, id?: string): Promise<StoredRecord[]>;
+  close(): Promise<void>;
 }
 
 const PAGE = 500;

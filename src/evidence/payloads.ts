@@ -49,6 +49,8 @@ export type Circumstances = {
   permission_mode?: string;
   subagent?: boolean;
   model?: string;
+  /** On a team Core: the key that sent the call, and its owner. */
+  caller?: { key_id: string; owner: string };
 };
 
 export type VerdictPayload = {
@@ -62,6 +64,8 @@ export type VerdictPayload = {
   /** Null when the policy's `default` decided. */
   rule_id: string | null;
   effect: string;
+  /** An observed call that waited while the policy changed, so its labels and amounts were not this version's. */
+  stale_labels?: true;
   rule: { type: string; sha256: string };
   policy_digest: string;
   input_commitment: string;

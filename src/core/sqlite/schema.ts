@@ -30,6 +30,14 @@ export const MIGRATIONS: readonly string[] = [
 
    CREATE TABLE keys (id INTEGER PRIMARY KEY, workspace_id TEXT NOT NULL, public_key TEXT NOT NULL, handover TEXT) STRICT;
 
+   CREATE TABLE records (
+     kind TEXT NOT NULL,
+     id TEXT NOT NULL,
+     workspace_id TEXT NOT NULL,
+     value TEXT NOT NULL,
+     PRIMARY KEY (kind, id, workspace_id)
+   ) STRICT;
+
    -- The gate's own records. They are not evidence and never leave the machine.
    CREATE TABLE calls (
      session_sha256 TEXT NOT NULL,

@@ -1,11 +1,26 @@
 import type { Proof } from '../../evidence/event.ts';
 import { SIGNATURE_ALGORITHM } from '../../evidence/keys.ts';
-import type { Fragment, Store, StoredEvent, StoredKey, StoredPolicy, Writer } from '../store.ts';
+import type { Backend, Fragment, Store, StoredEvent, StoredKey, StoredPolicy, StoredRecord, Writer } from '../store.ts';
 import type { Database, Statements } from './database.ts';
 
 type Row = Omit<StoredEvent, 'proof'> & Omit<Proof, 'signature_algorithm'>;
 
 const COLUMNS = 'decision_id, event_type, body, content_hash, previous_chain_hash, chain_hash, signature, key_id';
+
+const RECORDS = 'SELECT workspace_id, id, value FROM records WHERE kind = ?';
+
+export function sqliteBackend(database: Database): Backend {
+  return {
+    store: (workspace) => sqliteStore(database, workspace),
+    findRecords: (kind, id) =>
+      database.transact(
+        'read',
+        (sql) =>
+          (id === undefined ? sql(RECORDS).all(kind) : sql(`${RECORDS} AND id = ?`).all(kind, id)) as StoredRecord[],
+      ),
+    close: async () => database.close(),
+  };
+}
 
 export function sqliteStore(database: Database, workspace: string): Store {
   return {
@@ -51,6 +66,15 @@ function session(sql: Statements, workspace: string): Writer {
       ).get(workspace, policyId, version) as StoredPolicy | undefined,
     keys: async () =>
       sql('SELECT public_key, handover FROM keys WHERE workspace_id = ? ORDER BY id').all(workspace) as StoredKey[],
+    record: async (kind, id) =>
+      (sql(`${RECORDS} AND id = ? AND workspace_id = ?`).get(kind, id, workspace) as StoredRecord | undefined)?.value,
+    records: async (kind) => sql(`${RECORDS} AND workspace_id = ? ORDER BY id`).all(kind, workspace) as StoredRecord[],
+    keepRecord: async (kind, id, value) => {
+      sql('INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)').run(kind, id, workspace, value);
+    },
+    dropRecord: async (kind, id) => {
+      sql('DELETE FROM records WHERE kind = ? AND id = ? AND workspace_id = ?').run(kind, id, workspace);
+    },
     keepKey: async ({ public_key, handover }) => {
       sql('INSERT INTO keys (workspace_id, public_key, handover) VALUES (?, ?, ?)').run(
         workspace,

@@ -1,0 +1,48 @@
+/** A route is declared once, with its schemas. The app serves it and the OpenAPI document describes it from that. */
+import type { core } from 'zod/mini';
+import type { ApiKey, Scope } from '../team/api-keys.ts';
+import type { Team, Workspace } from '../team/team.ts';
+
+export interface Context<Body, Query> {
+  team: Team;
+  /** The caller's key, and the one workspace that it opens. Absent only on a `public` route. */
+  caller: ApiKey;
+  workspace: Workspace;
+  params: Record<string, string>;
+  body: Body;
+  /** The request's text, for a route that must keep number tokens. */
+  text: string;
+  query: Query;
+}
+
+export interface Route<Body = unknown, Query = unknown> {
+  method: 'GET' | 'POST' | 'PATCH' | 'DELETE';
+  /** In Hono's spelling. A `:workspace` in it, or a `workspace_id` in the query, must be the key's. */
+  path: string;
+  summary: string;
+  /** `any` is every valid key. */
+  scope: Scope | 'any' | 'public';
+  body?: core.$ZodType<Body>;
+  query?: core.$ZodType<Query>;
+  reply?: core.$ZodType;
+  /** A value is sent as JSON, and a `Response` as it is. A `Failure` or an `HttpError` becomes its status. */
+  handle(context: Context<Body, Query>): Promise<unknown>;
+}
+
+export const WORKSPACE_PATH = '/api/v1/workspaces/:workspace';
+
+export function route<Body, Query>(declared: Route<Body, Query>): Route {
+  return declared as Route;
+}
+
+/** An answer in the protocol's shape, `{ detail }`. */
+export class HttpError extends Error {
+  readonly status: number;
+  readonly detail: unknown;
+
+  constructor(status: number, detail: unknown) {
+    super(typeof detail === 'string' ? detail : `HTTP ${status}`);
+    this.status = status;
+    this.detail = detail;
+  }
+}

@@ -1,0 +1,79 @@
+/** A team's Core: many workspaces on one backend, each with a chain and an authority of its own. */
+import { Authority } from '../core/authority.ts';
+import type { KeyFile } from '../core/key-file.ts';
+import type { Backend, Store } from '../core/store.ts';
+import { sha256 } from '../evidence/hash.ts';
+import { API_KEY, type ApiKey, isLive, issueKey } from './api-keys.ts';
+
+/** The kind of a workspace's own record, whose id is the workspace's. */
+export const WORKSPACE_SETTINGS = 'workspace';
+
+export interface WorkspaceSettings {
+  workspace_id: string;
+  name: string;
+  environment: 'development' | 'staging' | 'production';
+  privacy_mode: 'full' | 'redacted' | 'proof_only';
+  retention_days: number;
+  redaction_fields: string[];
+  created_at: string;
+}
+
+export interface Workspace {
+  id: string;
+  store: Store;
+  core: Authority;
+}
+
+export class Team {
+  readonly backend: Backend;
+  readonly keys: KeyFile;
+  /** Holds the signing key and the server's other secrets. */
+  readonly folder: string;
+  readonly #workspaces = new Map<string, Workspace>();
+
+  constructor(backend: Backend, keys: KeyFile, folder: string) {
+    this.backend = backend;
+    this.keys = keys;
+    this.folder = folder;
+  }
+
+  workspace(id: string): Workspace {
+    const known = this.#workspaces.get(id);
+    if (known) return known;
+    const store = this.backend.store(id);
+    const workspace = { id, store, core: new Authority(store, this.keys) };
+    this.#workspaces.set(id, workspace);
+    return workspace;
+  }
+
+  /** Undefined for a key that is unknown, revoked or expired. */
+  async authenticate(secret: string): Promise<ApiKey | undefined> {
+    const [found] = await this.backend.findRecords(API_KEY, sha256(secret));
+    const key: ApiKey | undefined = found && JSON.parse(found.value);
+    return key && isLive(key) ? key : undefined;
+  }
+
+  /** Makes the workspace with its first admin key, and returns that key's secret. Undefined if it was there. */
+  createWorkspace(settings: Omit<WorkspaceSettings, 'created_at'>, owner: string): Promise<string | undefined> {
+    const id = settings.workspace_id;
+    return this.workspace(id).core.extend(async (chain) => {
+      if (await chain.store.record(WORKSPACE_SETTINGS, id)) return undefined;
+      await chain.store.keepRecord(
+        WORKSPACE_SETTINGS,
+        id,
+        JSON.stringify({ ...settings, created_at: new Date().toISOString() }),
+      );
+      const terms = { name: 'first admin key', description: '', owner, expires_at: null };
+      return (await issueKey(chain, { ...terms, scopes: ['admin'] }, owner)).secret;
+    });
+  }
+}
+
+export const DEFAULT_WORKSPACE: Omit<WorkspaceSettings, 'created_at'> = {
+  workspace_id: 'default',
+  name: 'Default',
+  environment: 'development',
+  privacy_mode: 'full',
+  retention_days: 90,
+  redaction_fields: [],
+};

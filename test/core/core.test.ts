@@ -54,8 +54,9 @@ test('an observed block is a shadow decision, and its result is accepted', async
 test('a report is recorded once, and a second result is kept as an incident', async () => {
   const ledger = new Ledger();
   const call = await ledger.call();
-  await call.finish({}, 'rpt_1');
-  await call.finish({}, 'rpt_1');
+  await call.finish({ result_sha256: 'a' }, 'rpt_1');
+  await call.finish({ result_sha256: 'a' }, 'rpt_1');
+  await assert.rejects(call.finish({ result_sha256: 'b' }, 'rpt_1'), { code: 'idempotency_conflict' });
   assert.equal((await types(ledger, call)).length, 4);
   await call.finish({ execution_status: 'failed' });
   const { state, incidents } = await call.summary();

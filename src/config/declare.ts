@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { Failure } from '../base/failure.ts';
 import { ancestors, isFile, physicalPath } from '../base/files.ts';
 import { type Config, type Declaration, readConfig, writeConfig } from './config.ts';
+import { recordingConsent } from './consent.ts';
 import { readGuardFile } from './guard-file.ts';
 import { refreshLaunchers } from './launchers.ts';
 import { MARKER, type StatePaths } from './paths.ts';
@@ -22,14 +23,29 @@ export function currentProject(folder: string, paths: StatePaths): string {
 export function declareProject(root: string, changes: Declaration, paths: StatePaths): void {
   if (/[\n\r]/.test(root))
     throw new Failure('refused', 'A project’s path must not hold a line break. Rename the folder.');
-  writeMarker(root);
-  updateConfig(root, paths, (earlier) => ({ ...earlier, ...changes }));
+  const declaration = declarations(readConfig(paths), paths.home).get(root);
+  recordingConsent(root, { was: consents(declaration), will: consents({ ...declaration, ...changes }) }, paths, () => {
+    writeMarker(root);
+    updateConfig(root, paths, (earlier) => ({ ...earlier, ...changes }));
+  });
 }
 
 /** The declaration stays, switched off: its settings are kept, and an enclosing project does not take over. */
 export function disableProject(root: string, paths: StatePaths): void {
-  if (declarations(readConfig(paths), paths.home).has(root))
-    updateConfig(root, paths, (earlier) => ({ ...earlier, mode: 'off' }));
+  const declaration = declarations(readConfig(paths), paths.home).get(root);
+  // An undeclared project with a marker is taken to have had its consent from a variable.
+  const was = declaration ? consents(declaration) : isFile(join(root, MARKER));
+  recordingConsent(root, { was, will: false }, paths, () => {
+    if (declaration) updateConfig(root, paths, (earlier) => ({ ...earlier, mode: 'off' }));
+    removeMarker(root);
+  });
+}
+
+function consents(declaration: Declaration | undefined): boolean {
+  return (declaration?.mode ?? 'off') !== 'off';
+}
+
+function removeMarker(root: string): void {
   const folder = dirname(join(root, MARKER));
   rmSync(join(root, MARKER), { force: true });
   if (existsSync(folder) && readdirSync(folder).every((name) => name === '.gitignore'))

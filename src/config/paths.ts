@@ -10,6 +10,8 @@ export interface StatePaths {
   config: string;
   /** Read by the shell guard; derived from the config. */
   guard: string;
+  /** When each project was enabled and disabled. */
+  consent: string;
   ledger: string;
   signingKey: string;
   /** The last checkpoint that was signed here. */
@@ -29,6 +31,7 @@ export function statePaths(home: string = homedir()): StatePaths {
     folder,
     config: join(folder, 'config.json'),
     guard: join(folder, 'guard'),
+    consent: join(folder, 'consent.jsonl'),
     ledger: join(folder, 'ledger.sqlite3'),
     signingKey: join(folder, 'signing-key.pem'),
     checkpoint: join(folder, 'checkpoint'),

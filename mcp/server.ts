@@ -11,6 +11,7 @@ import { activate, activateSession } from '../src/config/activation.ts';
 import type { Local } from '../src/gate/local.ts';
 import { OWN_TOOLS, type OwnTool } from '../src/gate/own-tools.ts';
 import type { Tool } from './tool.ts';
+import { auditSession } from './tools/audit-session.ts';
 import { getStatus } from './tools/get-status.ts';
 import { listDecisions } from './tools/list-decisions.ts';
 import { recordDecision } from './tools/record-decision.ts';
@@ -25,6 +26,7 @@ const TOOLS: Record<OwnTool, Tool> = {
   record_outcome: recordOutcome,
   list_decisions: listDecisions,
   get_status: getStatus,
+  audit_session: auditSession,
 };
 
 /** The SDK's own schema copies the arguments, and drops a key named `__proto__`. */

@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os';
 import { Command } from 'commander';
 import { asFailure, errorCode } from '../base/failure.ts';
 import { VERSION } from '../base/package.ts';
+import { addAuditCommand } from './commands/audit.ts';
 import { addCheckpointCommand } from './commands/checkpoint.ts';
 import { addDemoCommand } from './commands/demo.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
@@ -32,6 +33,7 @@ addLogCommands(program);
 addVerifyCommand(program);
 addCheckpointCommand(program);
 addReconcileCommand(program);
+addAuditCommand(program);
 addPolicyTrials(addPolicyCommands(program));
 addKeyCommands(program);
 

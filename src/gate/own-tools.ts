@@ -6,6 +6,7 @@ export const OWN_TOOLS = [
   'record_outcome',
   'list_decisions',
   'get_status',
+  'audit_session',
 ] as const;
 export type OwnTool = (typeof OWN_TOOLS)[number];
 

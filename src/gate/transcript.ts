@@ -59,3 +59,43 @@ export function wasRefused(record: TranscriptRecord): boolean {
     record.toolDenialBeforeRun === true || (isRecord(permissionDecision) && permissionDecision.decision === 'reject')
   );
 }
+
+export interface TranscriptLine {
+  /** Counting from 1. */
+  number: number;
+  bytes: number;
+  torn: boolean;
+  /** On a torn line, the whole record that was appended to the fragment, if there is one. */
+  record: TranscriptRecord | undefined;
+}
+
+/** Every line that is not blank, for a reader that must account for all of them. */
+export async function* numberedLines(file: string): AsyncGenerator<TranscriptLine> {
+  const decoder = new TextDecoder();
+  const parsed = (bytes: Buffer): TranscriptRecord | undefined => {
+    try {
+      const value: unknown = JSON.parse(decoder.decode(bytes));
+      return isRecord(value) ? value : undefined;
+    } catch {
+      return undefined;
+    }
+  };
+  let number = 0;
+  for await (const line of linesOf(file)) {
+    number++;
+    if (line.every((byte) => byte === 13 || byte === 32)) continue;
+    const whole = parsed(line);
+    const record = whole ?? parsed(line.subarray(Math.max(0, line.lastIndexOf('{"parentUuid":'))));
+    yield { number, bytes: line.length + 1, torn: !whole, record };
+  }
+}
+
+/**
+ * Whether a result says that its call was turned down before any hook or permission check, as for an unknown tool or
+ * invalid input. A tool can print the same tag, but a call that started has a permission decision or was stopped.
+ */
+export function wasInvalid(record: TranscriptRecord, result: Record<string, unknown>): boolean {
+  if (record.permissionDecision !== undefined || record.toolCallEnded === 'stopped_during_run') return false;
+  const { is_error, content } = result;
+  return is_error === true && typeof content === 'string' && content.startsWith('<tool_use_error>');
+}

@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os';
 import { Command } from 'commander';
 import { asFailure, errorCode } from '../base/failure.ts';
 import { VERSION } from '../base/package.ts';
+import { addAuditCommand } from './commands/audit.ts';
 import { addBackupCommands } from './commands/backup.ts';
 import { addCheckpointCommand } from './commands/checkpoint.ts';
 import { addDemoCommand } from './commands/demo.ts';
@@ -38,6 +39,7 @@ addVerifyCommand(program);
 addCheckpointCommand(program);
 addBackupCommands(program);
 addReconcileCommand(program);
+addAuditCommand(program);
 addPolicyTrials(addPolicyCommands(program));
 addKeyCommands(program);
 

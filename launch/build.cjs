@@ -6,7 +6,12 @@ const path = require('node:path');
 const { compile, hookBundle } = require('./compiled.cjs');
 
 const ROOT = path.dirname(__dirname);
-const BUNDLES = { hook: 'hooks/main.ts', mcp: 'mcp/main.ts', cli: 'src/cli/main.ts' };
+const BUNDLES = {
+  hook: 'hooks/main.ts',
+  mcp: 'mcp/main.ts',
+  cli: 'src/cli/main.ts',
+  library: 'src/evidence/bundle/library.ts',
+};
 const SOURCES = ['src', 'hooks', 'mcp', 'launch'];
 const PATIENCE_MS = 5000;
 

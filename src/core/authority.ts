@@ -1,7 +1,9 @@
 import { Failure } from '../base/failure.ts';
+import type { Excerpt, Selection } from '../evidence/bundle/format.ts';
 import type { SignedEvent } from '../evidence/event.ts';
 import type { PublicKey, SigningKey } from '../evidence/keys.ts';
 import type { FindingPayload } from '../evidence/payloads.ts';
+import type { Succession } from '../evidence/succession.ts';
 import type { Summary } from '../evidence/summary.ts';
 import type { Policy, PolicyVersion } from '../policy/policy.ts';
 import { decideCall, recordFinding, recordReport } from './calls.ts';
@@ -20,6 +22,7 @@ import type {
   Integrity,
   VerifyOptions,
 } from './core.ts';
+import { excerptOf } from './excerpt.ts';
 import { verifyStore } from './integrity.ts';
 import type { KeyFile } from './key-file.ts';
 import { appendHandover, storedSuccession } from './keys.ts';
@@ -91,6 +94,14 @@ export class Authority implements Core {
 
   async checkpoint(previous: string | undefined): Promise<string> {
     return nextCheckpoint(this.#store, previous, await this.#signingKey());
+  }
+
+  excerpt(wanted: string | Selection, checkpoint?: string): Promise<Excerpt> {
+    return excerptOf(this.#store, wanted, checkpoint, () => this.#signingKey());
+  }
+
+  succession(): Promise<Succession | undefined> {
+    return this.#store.read((reader) => storedSuccession(reader, this.#store.workspace));
   }
 
   async publicKey(): Promise<PublicKey> {

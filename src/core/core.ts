@@ -1,3 +1,4 @@
+import type { Excerpt, Selection } from '../evidence/bundle/format.ts';
 import type { ProofFault, SignedEvent } from '../evidence/event.ts';
 import type { PublicKey } from '../evidence/keys.ts';
 import type {
@@ -10,6 +11,7 @@ import type {
   Verdict,
   VerdictPayload,
 } from '../evidence/payloads.ts';
+import type { Succession } from '../evidence/succession.ts';
 import type { CallState, Summary } from '../evidence/summary.ts';
 import type { Policy, PolicyVersion } from '../policy/policy.ts';
 import type { CheckpointStanding } from './checkpoints.ts';
@@ -46,8 +48,12 @@ export interface Core {
   verify(decisionId?: string, options?: VerifyOptions): Promise<Integrity>;
   /** A signed note on the chain as it is now. Fails with `checkpoint_contradicted` unless it extends `previous`. */
   checkpoint(previous: string | undefined): Promise<string>;
+  /** What a bundle holds of one decision or of a selection, reaching to `checkpoint`. Fails with `not_found`. */
+  excerpt(wanted: string | Selection, checkpoint?: string): Promise<Excerpt>;
 
   publicKey(): Promise<PublicKey>;
+  /** The keys that have signed the chain, on the Core's word. Undefined if none has. */
+  succession(): Promise<Succession | undefined>;
   /** Passes the chain to a new key and destroys the old one. With `lost`, the old one must be gone already. */
   rotateKey(operator: string, lost: boolean): Promise<{ from: PublicKey; to: PublicKey }>;
 }

@@ -111,7 +111,7 @@ async function checkDecision(store: Store, decisionId: string, succession: Succe
   return { checked_events: links.length, failures: faults.flat() };
 }
 
-async function faultsOf(
+export async function faultsOf(
   event: StoredEvent,
   previous: StoredEvent | undefined,
   succession: Succession | undefined,

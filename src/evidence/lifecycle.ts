@@ -13,9 +13,9 @@ export type LifecycleRefusal =
   | 'execution_missing';
 
 const RULINGS: readonly EventType[] = ['human_approved', 'human_rejected'];
-const REVIEWS: readonly EventType[] = [...RULINGS, 'human_adjudicated'];
-const REQUESTS: readonly EventType[] = ['tool_requested', 'mcp_tool_requested'];
-const EXECUTIONS: readonly EventType[] = ['tool_executed', 'tool_result', 'mcp_tool_result'];
+export const REVIEWS: readonly EventType[] = [...RULINGS, 'human_adjudicated'];
+export const REQUESTS: readonly EventType[] = ['tool_requested', 'mcp_tool_requested'];
+export const EXECUTIONS: readonly EventType[] = ['tool_executed', 'tool_result', 'mcp_tool_result'];
 
 interface Standing {
   evaluated: boolean;

@@ -1,0 +1,3 @@
+// The package's entry. Importing it builds nothing; the first call does, if need be.
+exports.verifyBundle = async (bundle, options) =>
+  require(`${require('./build.cjs').ensureBuilt()}/library.cjs`).verifyBundle(bundle, options);

@@ -1,0 +1,59 @@
+/** Checks what a bundle discloses against what was signed. The writer makes the same checks before it attests. */
+import { isRecord } from '../../base/text.ts';
+import { opens } from '../commitment.ts';
+import { digestOf } from '../hash.ts';
+import type { Summary } from '../summary.ts';
+import type { AttestedBundle } from './attested.ts';
+import { BundleFault } from './fault.ts';
+import { commitmentTo, ENTRY, type Opening, type PolicyText } from './format.ts';
+import { DISCLOSURE } from './shapes.ts';
+import { isWithheld, verdictEvent } from './statements.ts';
+import type { History } from './tally.ts';
+
+export function checkOpening(opening: Opening, summary: Summary): void {
+  if (opening.sha256 === commitmentTo(opening.part, summary) && opens(opening, opening.value)) return;
+  throw notCommitted(`The ${opening.part} given for ${opening.decision_id} is not the one that was committed to.`);
+}
+
+/** The policies that a bundle's verdicts cite. */
+export class Citations {
+  readonly #cited = new Map<string, { policy_id: string; version: string }>();
+
+  add(history: History): void {
+    const { policy_id, version, rule } = verdictEvent(history)?.payload ?? {};
+    if (typeof policy_id !== 'string' || typeof version !== 'string' || !isRecord(rule)) return;
+    this.#cited.set(digestOf([policy_id, version, rule.sha256 ?? null]), { policy_id, version });
+  }
+
+  get policies(): { policy_id: string; version: string }[] {
+    return [...this.#cited.values()];
+  }
+
+  /** Each citation is met once. */
+  meet({ policy_id, version, policy }: PolicyText): void {
+    if (policy !== undefined && this.#cited.delete(digestOf([policy_id, version, digestOf(policy)]))) return;
+    throw notCommitted(`The text of policy ${policy_id}, version ${version}, is not one that a verdict cites.`);
+  }
+}
+
+/** The history with the payloads that another program's `disclosures.jsonl` gives, and how many those are. */
+export async function withDisclosures(bundle: AttestedBundle, history: History): Promise<[History, number]> {
+  const events: [...History] = [...history];
+  const places = new Map(history.map(({ event_id }, index) => [event_id, index]));
+  let count = 0;
+  for await (const { event_id, payload_commitment, payload } of bundle.lines(ENTRY.disclosures, DISCLOSURE)) {
+    const index = places.get(event_id) ?? -1;
+    const event = events[index];
+    const committed = isWithheld(event) && event?.payload_commitment === payload_commitment;
+    if (!event || !committed || digestOf(payload) !== payload_commitment) {
+      throw notCommitted(`The payload disclosed for ${event_id} is not one that was committed to.`);
+    }
+    events[index] = { ...event, payload };
+    count++;
+  }
+  return [events, count];
+}
+
+export function notCommitted(message: string): BundleFault {
+  return new BundleFault('disclosure_mismatch', message);
+}

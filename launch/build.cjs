@@ -11,6 +11,7 @@ const BUNDLES = {
   mcp: 'mcp/main.ts',
   cli: 'src/cli/main.ts',
   library: 'src/evidence/bundle/library.ts',
+  age: 'src/gate/age.ts',
 };
 const SOURCES = ['src', 'hooks', 'mcp', 'launch'];
 const PATIENCE_MS = 5000;

@@ -57,3 +57,10 @@ export const decisionId: z.ZodType<string> = z
   .trim()
   .toLowerCase()
   .regex(/^dec_[0-9a-f]{24}$/, 'must be dec_ and 24 hex digits');
+
+export const moment: z.ZodType<Date> = z
+  .union(
+    [z.iso.datetime({ offset: true }), z.iso.date()],
+    'must be a date, or a time with its zone, such as 2030-01-31T09:00:00Z',
+  )
+  .transform((text) => new Date(text));

@@ -11,6 +11,7 @@ import { activate, activateSession } from '../src/config/activation.ts';
 import type { Local } from '../src/gate/local.ts';
 import { OWN_TOOLS, type OwnTool } from '../src/gate/own-tools.ts';
 import type { Tool } from './tool.ts';
+import { getEvidence } from './tools/get-evidence.ts';
 import { getStatus } from './tools/get-status.ts';
 import { listDecisions } from './tools/list-decisions.ts';
 import { recordDecision } from './tools/record-decision.ts';
@@ -20,6 +21,7 @@ import { verifyEvidence } from './tools/verify-evidence.ts';
 /** Keyed by `OwnTool`, so the tools that are served and those that the gate skips cannot drift apart. */
 const TOOLS: Record<OwnTool, Tool> = {
   verify_evidence: verifyEvidence,
+  get_evidence: getEvidence,
   record_decision: recordDecision,
   record_action: recordAction,
   record_outcome: recordOutcome,

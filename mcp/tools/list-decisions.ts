@@ -2,7 +2,7 @@ import * as z from 'zod';
 import { shortened } from '../../src/base/text.ts';
 import { SOURCES, type Source, VERDICTS } from '../../src/evidence/payloads.ts';
 import { CALL_STATES, type Summary } from '../../src/evidence/summary.ts';
-import { optional } from '../arguments.ts';
+import { moment, optional } from '../arguments.ts';
 import { defineTool, READS, type Tool } from '../tool.ts';
 
 /** A result holds its rows twice, as text and as structure, and Claude Code moves one of over 49,000 to a file. */
@@ -10,12 +10,6 @@ const PAGE_CHARACTERS = 18_000;
 
 const source = z.enum(Object.keys(SOURCES) as Source[]);
 const pattern = z.string().min(1).max(256);
-const moment = z
-  .union(
-    [z.iso.datetime({ offset: true }), z.iso.date()],
-    'must be a date, or a time with its zone, such as 2030-01-31T09:00:00Z',
-  )
-  .transform((text) => new Date(text));
 
 const row = z.object({
   decision_id: z.string(),

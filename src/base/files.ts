@@ -63,8 +63,11 @@ export function makePrivateFolder(path: string): void {
   mkdirSync(path, { recursive: true, mode: 0o700 });
 }
 
+/** Text, bytes, or pieces that are made as they are written. */
+type Content = string | Uint8Array | Iterable<Uint8Array>;
+
 /** Replaces a file whole: after a crash it holds the old content or the new. */
-export function replaceFile(path: string, content: string | Uint8Array, mode: number = 0o600): void {
+export function replaceFile(path: string, content: Content, mode: number = 0o600): void {
   publish(path, content, mode, renameSync);
 }
 
@@ -79,11 +82,11 @@ export function createOnce(path: string, content: string | Uint8Array): Buffer {
 }
 
 /** The content is synced before it gets its name, and the name before this returns. */
-function publish(path: string, content: string | Uint8Array, mode: number, name: typeof renameSync): void {
+function publish(path: string, content: Content, mode: number, name: typeof renameSync): void {
   makePrivateFolder(dirname(path));
   const draft = `${path}.${process.pid}-${Math.random().toString(36).slice(2)}.draft`;
   try {
-    writeFileSync(draft, content, { mode, flag: 'wx', flush: true });
+    writeSynced(draft, content, mode);
     name(draft, path);
   } finally {
     rmSync(draft, { force: true });
@@ -94,5 +97,17 @@ function publish(path: string, content: string | Uint8Array, mode: number, name:
     fsyncSync(folder);
   } finally {
     closeSync(folder);
+  }
+}
+
+function writeSynced(path: string, content: Content, mode: number): void {
+  const file = openSync(path, 'wx', mode);
+  try {
+    for (const piece of typeof content === 'string' || content instanceof Uint8Array ? [content] : content) {
+      writeFileSync(file, piece);
+    }
+    fsyncSync(file);
+  } finally {
+    closeSync(file);
   }
 }

@@ -4,7 +4,7 @@ import { type Command, InvalidArgumentError } from 'commander';
 import { Failure } from '../base/failure.ts';
 import { findProject } from '../config/project.ts';
 import type { DecisionFilter } from '../core/core.ts';
-import { digestOf } from '../evidence/hash.ts';
+import { sessionHash } from '../evidence/payloads.ts';
 import { here, local } from './context.ts';
 
 export interface FilterOptions {
@@ -37,11 +37,6 @@ export function moment(typed: string): Date {
 
 export function filterFrom({ project, session, since, until }: FilterOptions): DecisionFilter {
   return { project_id: project && projectIdOf(project), session_sha256: session && sessionHash(session), since, until };
-}
-
-function sessionHash(typed: string): string {
-  const id = typed.trim();
-  return /^[0-9a-f]{64}$/i.test(id) ? id.toLowerCase() : digestOf(id);
 }
 
 function projectIdOf(typed: string): string {

@@ -1,7 +1,8 @@
 /** JSON as evidence needs it: read with its number tokens kept, and written one value a line. */
 import { canonical, NumberToken } from './canonical.ts';
 
-export const MAX_DEPTH = 256;
+/** A little more than the gate accepts in a tool's input, so that any such value can be disclosed. */
+export const MAX_DEPTH = 512;
 
 const NUMBER = /-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const WORDS: Record<string, boolean | null> = { true: true, false: false, null: null };

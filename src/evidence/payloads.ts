@@ -107,3 +107,9 @@ export function policyDigest(policy: {
   const { workspace_id, policy_id, version, rule } = policy;
   return digestOf({ workspace_id, policy_id, version, rule });
 }
+
+/** The `session_sha256` of a session that someone names by its id or by that hash. */
+export function sessionHash(typed: string): string {
+  const id = typed.trim();
+  return /^[0-9a-f]{64}$/i.test(id) ? id.toLowerCase() : digestOf(id);
+}

@@ -1,6 +1,7 @@
 /** This plugin's MCP tools. Exact names: a prefix would exempt any server that borrowed it. */
 export const OWN_TOOLS = [
   'verify_evidence',
+  'get_evidence',
   'record_decision',
   'record_action',
   'record_outcome',

@@ -26,7 +26,7 @@ test('the server lists exactly the tools that the gate skips, with schemas and a
     record_outcome: ['decision_id', 'status', 'verified_against'],
   };
   for (const { name, title, description, inputSchema, outputSchema, annotations } of tools) {
-    const readOnlyHint = !name.startsWith('record_');
+    const readOnlyHint = !name.startsWith('record_') && name !== 'get_evidence';
     assert.ok(title && description && outputSchema?.required?.length, name);
     assert.deepEqual(inputSchema.required, required[name]);
     assert.deepEqual(annotations, {

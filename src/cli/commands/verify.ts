@@ -4,6 +4,7 @@ import { PublicKey } from '../../evidence/keys.ts';
 import { readCheckpointFile } from '../checkpoint-file.ts';
 import { readText } from '../files.ts';
 import type { Reporting } from '../output.ts';
+import { verifyBundleFile } from '../verify-bundle.ts';
 import { verifyLedger } from '../verify-ledger.ts';
 
 interface VerifyOptions extends Reporting {
@@ -14,14 +15,17 @@ interface VerifyOptions extends Reporting {
 export function addVerifyCommand(program: Command): void {
   program
     .command('verify')
-    .description('check the ledger; exits 0 verified, 2 altered, 3 intact but the signer is unconfirmed')
+    .description('check a bundle or the ledger; exits 0 verified, 2 altered, 3 intact but the signer is unconfirmed')
+    .argument('[bundle]', 'a ZIP from `loopgrid export`; default: this machine’s ledger')
     .option('--key <pem>', 'the public key to trust; default: this machine’s')
     .option('--checkpoint <file>', 'a checkpoint that it must bear out')
     .option('--json', 'print JSON')
-    .action(async (options: VerifyOptions) => {
+    .action(async (bundle: string | undefined, options: VerifyOptions) => {
       const trusted = options.key === undefined ? undefined : readKey(options.key);
       const checkpoint = options.checkpoint === undefined ? undefined : readCheckpointFile(options.checkpoint);
-      process.exitCode = await verifyLedger(trusted, checkpoint, options);
+      process.exitCode = await (bundle === undefined
+        ? verifyLedger(trusted, checkpoint, options)
+        : verifyBundleFile(bundle, trusted, checkpoint, options));
     });
 }
 

@@ -2,7 +2,7 @@
 import { isRecord } from '../../base/text.ts';
 import { canonical } from '../canonical.ts';
 import type { Payload } from '../event.ts';
-import { lifecycleState } from '../lifecycle.ts';
+import { EXECUTIONS, lifecycleState, REQUESTS } from '../lifecycle.ts';
 import { policyDigest } from '../payloads.ts';
 import type { AttestedBundle } from './attested.ts';
 import { BundleFault } from './fault.ts';
@@ -36,7 +36,7 @@ export async function checkForeignStatements(
     if (!bundle.has(name)) continue;
     const stated = await bundle.json(name, RECORD);
     if (name === ENTRY.policy) requireSame(name, stated, derived);
-    else requireAgreement(name, withoutPlaceholders(name, stated), derived);
+    else requireAgreement(name, comparable(name, stated, history), derived);
     if (name === ENTRY.lifecycle && manifest.lifecycle) requireSame(name, stated, manifest.lifecycle);
   }
 }
@@ -74,9 +74,14 @@ function requireAgreement(place: string, stated: Payload, derived: Payload): voi
 }
 
 /** Drops what an export without payloads puts in a value's place, and the two fields that have their own checks. */
-function withoutPlaceholders(name: string, stated: Payload): Payload {
+function comparable(name: string, stated: Payload, history: History): Payload {
+  // The protocol does not fix which tool event `tool` shows: v0.8 gives the request even after a `tool_result`.
+  const toolEvents = history.filter(({ event_type }) => [...REQUESTS, ...EXECUTIONS].includes(event_type));
+  const tool = spelling(stated, 'tool');
+  const isSigned = toolEvents.some((event) => isWithheld(event) || canonical(event.payload) === tool);
   return {
     ...stated,
+    ...(isSigned && { tool: undefined }),
     ...(stated.decision_type === 'withheld' && { decision_type: undefined }),
     ...(name === MANIFEST && { policy: stated.policy ?? undefined, files: undefined, checkpoint: undefined }),
   };

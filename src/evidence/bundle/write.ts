@@ -1,0 +1,209 @@
+/** Turns an excerpt into a bundle. Memory holds a batch of decisions; the rest waits on disk. */
+import { createHash } from 'node:crypto';
+import { dirname } from 'node:path';
+import { batchesOf } from '../../base/batches.ts';
+import { Failure } from '../../base/failure.ts';
+import { makePrivateFolder, replaceFile } from '../../base/files.ts';
+import { jsonLine } from '../json.ts';
+import { type Summary, summarize } from '../summary.ts';
+import { Citations, checkOpening } from './disclosed.ts';
+import { Draft } from './draft.ts';
+import { BundleFault } from './fault.ts';
+import {
+  ENTRY,
+  type Excerpt,
+  MAX_RECORD_BYTES,
+  MIB,
+  maxInflatedBytes,
+  type Opening,
+  PARTS,
+  type PolicyText,
+  type Unopened,
+} from './format.ts';
+import { Report, readme } from './report.ts';
+import { type Facts, statementsOf, summaryLine } from './statements.ts';
+import { type History, Tally } from './tally.ts';
+import { bytesOf, type Content, zipped } from './zip.ts';
+
+export interface WriteOptions {
+  /** Opens the commitments of some decisions, in any order. Without it nothing is disclosed. */
+  open?: (summaries: Summary[]) => AsyncIterable<Opening | Unopened>;
+  /** If it throws, no bundle is written. */
+  onUnopened?: (unopened: Unopened) => void;
+  /** A resolved policy holds the operator's label patterns, so it is left out unless asked for. */
+  includePolicy?: boolean;
+  maxBytes?: number;
+  onProgress?: (done: number, total?: number) => void;
+}
+
+export interface Written {
+  bytes: number;
+  sha256: string;
+  key_id: string;
+  decisions: number;
+  events: number;
+  witnesses: number;
+  disclosed: number;
+}
+
+/** Transcripts are read once for each batch, so a batch that is opened is larger. */
+const BATCH = { plain: 1, opened: 2000 };
+
+/** `file` appears whole or not at all, readable only by its owner. A link in its place is replaced, not followed. */
+export async function writeBundle(excerpt: Excerpt, file: string, options: WriteOptions = {}): Promise<Written> {
+  makePrivateFolder(dirname(file));
+  const drafts: Draft[] = [];
+  const draft = (): Draft => drafts[drafts.push(new Draft(dirname(file))) - 1] as Draft;
+  try {
+    const writer = new EntryWriter(excerpt, draft, options);
+    const entries = await writer.entries();
+    const hashes = Object.fromEntries([...entries].map(([name, content]) => [name, hashOf(content)]));
+    entries.set(ENTRY.bundle_attestation, [jsonLine(await excerpt.attest(hashes))]);
+    const { decisions, events, witnesses, openings: disclosed } = writer.tally;
+    const key_id = excerpt.succession.current.id;
+    return { ...publish(file, entries, options), key_id, decisions, events, witnesses, disclosed };
+  } catch (error) {
+    if (!(error instanceof BundleFault)) throw error;
+    if (error.code === 'limit_exceeded') throw tooLarge(error.message);
+    throw new Failure('ledger_corrupt', `No bundle was attested. ${error.message} Run \`loopgrid verify\`.`, error);
+  } finally {
+    for (const each of drafts) each.close();
+  }
+}
+
+class EntryWriter {
+  readonly tally: Tally = new Tally();
+  readonly #excerpt: Excerpt;
+  readonly #options: WriteOptions;
+  readonly #citations = new Citations();
+  readonly #report: Report;
+  /** `unsorted` holds openings in the order in which they were found. */
+  readonly #drafts: Record<'events' | 'witnesses' | 'summaries' | 'openings' | 'unsorted', Draft>;
+
+  constructor(excerpt: Excerpt, draft: () => Draft, options: WriteOptions) {
+    this.#excerpt = excerpt;
+    this.#options = options;
+    this.#report = new Report(draft(), draft());
+    this.#drafts = { events: draft(), witnesses: draft(), summaries: draft(), openings: draft(), unsorted: draft() };
+  }
+
+  /** All but the attestation. */
+  async entries(): Promise<Map<string, Content>> {
+    for await (const batch of batchesOf(this.#histories(), this.#options.open ? BATCH.opened : BATCH.plain)) {
+      await this.#addDecisions(batch);
+    }
+    const policies = this.#options.includePolicy ? await this.#policyTexts() : [];
+    const facts: Facts = { ...this.#excerpt, tally: this.tally };
+    const { handovers, current } = facts.succession;
+    const { events, witnesses, summaries, openings } = this.#drafts;
+    const statements = statementsOf(facts, facts.decision_id === null ? undefined : this.tally.latest);
+    const entries = new Map<string, Content>([
+      ...[...statements].map(([name, statement]): [string, Content] => [name, [jsonLine(statement)]]),
+      [ENTRY.public_key, [current.pem]],
+      [ENTRY.signed_events, [events]],
+      [ENTRY.chain_witnesses, [witnesses]],
+      [ENTRY.summaries, [summaries]],
+      [ENTRY.report, this.#report.content(facts, policies)],
+      [ENTRY.readme, [readme(facts)]],
+    ]);
+    if (handovers.length > 0) entries.set(ENTRY.handovers, [handovers.map(jsonLine).join('\n')]);
+    if (policies.length > 0) entries.set(ENTRY.policy_texts, [policies.map(jsonLine).join('\n')]);
+    if (openings.size > 0) entries.set(ENTRY.openings, [openings]);
+    return entries;
+  }
+
+  async *#histories(): AsyncGenerator<History> {
+    for await (const { link, closes } of this.#excerpt.links) {
+      this.tally.add(link);
+      this.#drafts['opaque' in link ? 'witnesses' : 'events'].addLine(jsonLine(link));
+      this.#options.onProgress?.(this.tally.events + this.tally.witnesses);
+      if (closes && !('opaque' in link)) yield this.tally.close(link.decision_id);
+    }
+  }
+
+  async #addDecisions(histories: readonly History[]): Promise<void> {
+    const decisions = histories.map((history) => ({ history, summary: summarize(history) }));
+    const found = await this.#open(decisions.map(({ summary }) => summary));
+    for (const { history, summary } of decisions) {
+      const openings = PARTS.flatMap((part) => found.get(`${summary.decision_id} ${part}`)?.() ?? []);
+      for (const opening of openings) this.#addOpening(opening, summary);
+      this.#drafts.summaries.addLine(jsonLine(summaryLine(history)));
+      this.#citations.add(history);
+      this.#report.add(history, summary, openings);
+    }
+  }
+
+  /** Gives a way to read each opening back, so that one decision's values are in memory at a time. */
+  async #open(summaries: Summary[]): Promise<Map<string, () => Opening | Unopened>> {
+    const { unsorted } = this.#drafts;
+    const found = new Map<string, () => Opening | Unopened>();
+    for await (const opening of this.#options.open?.(summaries) ?? []) {
+      const { decision_id, part } = opening;
+      const [start, line] = [unsorted.size, jsonLine(opening)];
+      const missing = `it is over the ${MAX_RECORD_BYTES / MIB} MiB that a line of a bundle may hold`;
+      unsorted.add(Buffer.byteLength(line) > MAX_RECORD_BYTES ? jsonLine({ decision_id, part, missing }) : line);
+      const end = unsorted.size;
+      found.set(`${decision_id} ${part}`, () => JSON.parse(unsorted.slice(start, end).toString()));
+    }
+    return found;
+  }
+
+  #addOpening(opening: Opening | Unopened, summary: Summary): void {
+    if ('missing' in opening) {
+      this.#options.onUnopened?.(opening);
+      return;
+    }
+    checkOpening(opening, summary);
+    const { decision_id, part, sha256, salt, value } = opening;
+    this.#drafts.openings.addLine(jsonLine({ decision_id, part, sha256, salt, value }));
+    this.tally.openings++;
+  }
+
+  async #policyTexts(): Promise<PolicyText[]> {
+    const texts: PolicyText[] = [];
+    for (const cited of this.#citations.policies) {
+      const text = { ...cited, policy: await this.#excerpt.policy(cited.policy_id, cited.version) };
+      this.#citations.meet(text);
+      this.tally.policyTexts = texts.push(text);
+    }
+    return texts;
+  }
+}
+
+function hashOf(content: Content): string {
+  const hash = createHash('sha256');
+  for (const bytes of bytesOf(content)) hash.update(bytes);
+  return hash.digest('hex');
+}
+
+function publish(
+  file: string,
+  entries: Map<string, Content>,
+  options: WriteOptions,
+): Pick<Written, 'bytes' | 'sha256'> {
+  const { maxBytes = Number.POSITIVE_INFINITY, onProgress } = options;
+  const hash = createHash('sha256');
+  const sizes = [...entries.values()]
+    .flat()
+    .map((piece) => (typeof piece === 'string' ? Buffer.byteLength(piece) : piece.size));
+  const total = sizes.reduce((sum, size) => sum + size);
+  let [bytes, packed] = [0, 0];
+  function* measured(): Generator<Uint8Array> {
+    for (const chunk of zipped(entries, (count) => {
+      packed += count;
+      onProgress?.(packed, total);
+    })) {
+      bytes += chunk.length;
+      if (bytes > maxBytes) throw tooLarge(`The bundle is over the limit of ${maxBytes} bytes.`);
+      hash.update(chunk);
+      yield chunk;
+    }
+    if (total > maxInflatedBytes(bytes)) throw tooLarge('The bundle would inflate past what a verifier accepts.');
+  }
+  replaceFile(file, measured());
+  return { bytes, sha256: hash.digest('hex') };
+}
+
+function tooLarge(problem: string): Failure {
+  return new Failure('input_too_large', `${problem} Export fewer decisions, or disclose less.`);
+}

@@ -26,7 +26,7 @@ export function unproved({ decision_id, tally }: Facts): string[] {
       : []),
     'Later events. A decision may have gone on after the bundle ends.',
     'That every call was recorded, or that a tool’s reply or a model’s claim is true.',
-    'The times, which are by the signer’s own clock, and the `seq` numbers, which are not signed.',
+    'The times, which are by the signer’s own clock, and the sequence numbers, which are not signed.',
   ];
 }
 

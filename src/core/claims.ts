@@ -26,14 +26,20 @@ export async function claimDecision(
   const earlier = await historyWithKey(chain.store, key);
   if (earlier) return { decision: decisionOf(earlier), replayed: true };
 
-  const { project_id, project, instance } = claim;
+  const { project_id, project, instance, caller } = claim;
   const decision_type = RESERVED_TYPES.includes(claim.decision_type)
     ? claimed(claim.decision_type)
     : claim.decision_type;
   const agent = { ...claim.agent, id: claimed(claim.agent.id) };
   const action = { ...claim.action, tool: claim.action.tool ?? claim.decision_type, effects: ['tool.other'] };
   const history = await chain.open(
-    { source: 'model', decision_type, agent, proposed_action: action, metadata: { project_id, project, instance } },
+    {
+      source: 'model',
+      decision_type,
+      agent,
+      proposed_action: action,
+      metadata: { project_id, project, instance, caller },
+    },
     key,
   );
   if (claim.has_model_output) {
@@ -65,9 +71,7 @@ export async function claimEvent(
     );
   }
   if (claim.kind === 'outcome') return chain.append(history, 'outcome_observed', { type: 'integration', id }, payload);
-  // The lifecycle rules let this verdict through. The gate does not, or an amount sent as text would beat any limit.
-  const refusal =
-    summary.verdict === 'manual_review_required' ? 'approval_required' : lifecycleRefusal(history, 'tool_executed');
+  const refusal = lifecycleRefusal(history, 'tool_executed');
   if (!refusal) return chain.append(history, 'tool_executed', { type: 'tool', id }, payload);
   await chain.append(
     history,

@@ -105,6 +105,7 @@ export interface DecisionClaim {
   instance: string | null;
   has_model_output: boolean;
   policy_id?: string;
+  caller?: Circumstances['caller'];
 }
 
 export interface EventClaim {

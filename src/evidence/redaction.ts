@@ -3,23 +3,34 @@ import type { Payload } from './event.ts';
 import { digestOf } from './hash.ts';
 
 const SENSITIVE_KEY =
-  /email|phone|name|address|message|prompt|response|customer|account|token|secret|password|ssn|dob|content|body/i;
+  /email|phone|name|address|message|prompt|response|customer|account|token|secret|password|ssn|dob|content|body/;
 
-/** The `redacted` privacy mode: each value under a sensitive key gives way to its hash and type. */
-export function redact(payload: Payload): Payload {
-  return Object.fromEntries(
-    Object.entries(payload).map(([key, value]) => [
-      key,
-      SENSITIVE_KEY.test(key) && value !== undefined
-        ? { redacted: true, sha256: digestOf(value), type: typeName(value) }
-        : redactWithin(value),
-    ]),
-  );
+const normalised = (key: string): string => key.toLowerCase().replaceAll('-', '_');
+
+/**
+ * The `redacted` privacy mode: each value under a sensitive key gives way to its hash and type. `fields` names more
+ * keys, or dotted paths such as `input.items[].sku`.
+ */
+export function redact(payload: Payload, fields: readonly string[] = []): Payload {
+  return redactWithin(payload, fields.map(normalised), '') as Payload;
 }
 
-function redactWithin(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(redactWithin);
-  return typeName(value) === 'dict' ? redact(value as Payload) : value;
+function redactWithin(value: unknown, fields: readonly string[], path: string): unknown {
+  if (Array.isArray(value)) return value.map((item) => redactWithin(item, fields, `${path}[]`));
+  if (typeName(value) !== 'dict') return value;
+  return Object.fromEntries(
+    Object.entries(value as Payload).map(([key, member]) => {
+      const name = normalised(key);
+      const place = path ? `${path}.${name}` : name;
+      const sensitive = SENSITIVE_KEY.test(name) || fields.includes(name) || fields.includes(place);
+      return [
+        key,
+        sensitive && member !== undefined
+          ? { redacted: true, sha256: digestOf(member), type: typeName(member) }
+          : redactWithin(member, fields, place),
+      ];
+    }),
+  );
 }
 
 function typeName(value: unknown): string {

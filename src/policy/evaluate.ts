@@ -61,7 +61,7 @@ function coversTool(rule: Rule, tool: string): boolean {
   return rule.tools === undefined || listsTool(rule.tools, tool);
 }
 
-function judgeAmount(limits: AmountLimits, amounts: readonly Amount[]): Pick<Judgement, 'verdict' | 'reason'> {
+export function judgeAmount(limits: AmountLimits, amounts: readonly Amount[]): Pick<Judgement, 'verdict' | 'reason'> {
   const { field, auto_approve_max, hard_limit } = limits;
   const amount = amounts.find((candidate) => candidate.field === field)?.value;
   if (amount === undefined || amount < 0) {

@@ -1,6 +1,7 @@
 /** Checks what a bundle discloses against what was signed. The writer makes the same checks before it attests. */
 import { isRecord } from '../../base/text.ts';
 import { opens } from '../commitment.ts';
+import type { SignedEvent } from '../event.ts';
 import { digestOf } from '../hash.ts';
 import type { Summary } from '../summary.ts';
 import type { AttestedBundle } from './attested.ts';
@@ -36,19 +37,24 @@ export class Citations {
   }
 }
 
-/** The history with the payloads that another program's `disclosures.jsonl` gives, and how many those are. */
+type Disclosure = Pick<SignedEvent, 'event_id' | 'payload_commitment' | 'payload'>;
+
+/** A `full` event with its original in place. */
+export function disclosedEvent(event: SignedEvent | undefined, disclosure: Disclosure): SignedEvent {
+  const { event_id, payload_commitment, payload } = disclosure;
+  const committed = isWithheld(event) && event?.payload_commitment === payload_commitment;
+  if (event && committed && digestOf(payload) === payload_commitment) return { ...event, payload };
+  throw notCommitted(`The payload disclosed for ${event_id} is not one that was committed to.`);
+}
+
+/** The history with the payloads that `disclosures.jsonl` gives, and how many those are. */
 export async function withDisclosures(bundle: AttestedBundle, history: History): Promise<[History, number]> {
   const events: [...History] = [...history];
   const places = new Map(history.map(({ event_id }, index) => [event_id, index]));
   let count = 0;
-  for await (const { event_id, payload_commitment, payload } of bundle.lines(ENTRY.disclosures, DISCLOSURE)) {
-    const index = places.get(event_id) ?? -1;
-    const event = events[index];
-    const committed = isWithheld(event) && event?.payload_commitment === payload_commitment;
-    if (!event || !committed || digestOf(payload) !== payload_commitment) {
-      throw notCommitted(`The payload disclosed for ${event_id} is not one that was committed to.`);
-    }
-    events[index] = { ...event, payload };
+  for await (const disclosure of bundle.lines(ENTRY.disclosures, DISCLOSURE)) {
+    const index = places.get(disclosure.event_id) ?? -1;
+    events[index] = disclosedEvent(events[index], disclosure);
     count++;
   }
   return [events, count];

@@ -24,6 +24,8 @@ type Notes = Pick<BundleVerification, 'checked' | 'not_checked'>;
 type Findings = Notes & { disclosed: number };
 
 const OWN_ENTRIES: readonly string[] = [ENTRY.summaries, ENTRY.openings, ENTRY.policy_texts];
+const DISCLOSED = 'Each disclosed payload is the one that was committed to.';
+const WITHHELD = 'Withheld payloads, and what the bundle states on their strength.';
 const FREE_TEXT = `The wording of ${ENTRY.report} and ${ENTRY.readme}: they are as attested, and were not derived again.`;
 
 /** A bad bundle gives a result. This rejects only if it could not run, as when the file cannot be opened. */
@@ -102,9 +104,17 @@ async function* watched(links: Links, anchors: Anchors, manifest: Manifest, { on
 
 async function checkOwn(bundle: AttestedBundle, manifest: Manifest, links: Links, facts: Facts): Promise<Findings> {
   await checkOwnDecisions(bundle, links, facts);
-  await checkOwnStatements(bundle, manifest, facts);
-  if (facts.tally.latest) await checkPolicyDigest(bundle, facts.tally.latest);
-  return { disclosed: facts.tally.openings, checked: [], not_checked: [FREE_TEXT] };
+  const { tally } = facts;
+  const signed = facts.decision_id === null ? undefined : tally.latest;
+  const [history, disclosed = 0] = signed ? await withDisclosures(bundle, signed) : [];
+  tally.disclosures = disclosed;
+  await checkOwnStatements(bundle, manifest, facts, history);
+  if (history) await checkPolicyDigest(bundle, history);
+  return {
+    disclosed: tally.openings + disclosed,
+    checked: disclosed > 0 ? [DISCLOSED] : [],
+    not_checked: [...(history?.some(isWithheld) ? [WITHHELD] : []), FREE_TEXT],
+  };
 }
 
 async function checkForeign(bundle: AttestedBundle, manifest: Manifest, links: Links, facts: Facts): Promise<Findings> {
@@ -115,9 +125,9 @@ async function checkForeign(bundle: AttestedBundle, manifest: Manifest, links: L
   const others = bundle.names.filter((name) => !known.includes(name));
   return {
     disclosed,
-    checked: disclosed > 0 ? ['Each disclosed payload is the one that was committed to.'] : [],
+    checked: disclosed > 0 ? [DISCLOSED] : [],
     not_checked: [
-      ...(history.some(isWithheld) ? ['Withheld payloads, and what the bundle states on their strength.'] : []),
+      ...(history.some(isWithheld) ? [WITHHELD] : []),
       ...(others.length > 0 ? [`The content of ${others.join(', ')}, beyond its hash.`] : []),
       'The descriptive fields of the program that made it, such as scores and its own verdict on its integrity.',
       FREE_TEXT,

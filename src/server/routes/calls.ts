@@ -100,8 +100,8 @@ export const CALL_ROUTES: readonly Route[] = [
     scope: 'ingest',
     body: wire.decisionClaim,
     reply: z.extend(wire.receipt, { replayed: z.boolean() }),
-    async handle({ workspace, body }) {
-      const { decision, replayed } = await workspace.core.claimDecision(body);
+    async handle({ workspace, body, caller: { key_id, owner } }) {
+      const { decision, replayed } = await workspace.core.claimDecision({ ...body, caller: { key_id, owner } });
       return { ...receiptOf(decision.events), replayed };
     },
   }),

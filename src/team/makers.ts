@@ -1,0 +1,26 @@
+/** Whose key made a decision, so that the same person cannot approve it. */
+import type { Reader, Writer } from '../core/store.ts';
+import type { SignedEvent } from '../evidence/event.ts';
+import type { Circumstances } from '../evidence/payloads.ts';
+import { sourceOf } from '../evidence/summary.ts';
+import type { ApiKey } from './api-keys.ts';
+
+/** The kind of its record, whose id is the decision's. This product's own decisions name the caller themselves. */
+const MAKER = 'maker';
+
+export type Maker = NonNullable<Circumstances['caller']>;
+
+export function keepMaker(store: Writer, opening: SignedEvent, { key_id, owner }: ApiKey): Promise<void> {
+  return store.keepRecord(MAKER, opening.decision_id, JSON.stringify({ key_id, owner }));
+}
+
+export async function makerOf(store: Reader, opening: SignedEvent): Promise<Maker | null> {
+  if (sourceOf(opening)) return (opening.payload.metadata as Circumstances).caller ?? null;
+  return JSON.parse((await store.record(MAKER, opening.decision_id)) ?? 'null');
+}
+
+/** Owners are typed by hand, so `Dev` and `dev` are one person. */
+export function sameOwner(one: string, other: string): boolean {
+  const folded = (owner: string): string => owner.normalize('NFKC').trim().toLowerCase();
+  return folded(one) === folded(other);
+}

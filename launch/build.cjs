@@ -6,7 +6,13 @@ const path = require('node:path');
 const { cacheFile } = require('./compiled.cjs');
 
 const ROOT = path.dirname(__dirname);
-const BUNDLES = { hook: 'hooks/main.ts', mcp: 'mcp/main.ts', cli: 'src/cli/main.ts', age: 'src/gate/age.ts' };
+const BUNDLES = {
+  hook: 'hooks/main.ts',
+  mcp: 'mcp/main.ts',
+  cli: 'src/cli/main.ts',
+  age: 'src/gate/age.ts',
+  server: 'src/server/main.ts',
+};
 const SOURCES = ['src', 'hooks', 'mcp', 'launch'];
 const PATIENCE_MS = 5000;
 

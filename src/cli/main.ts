@@ -13,6 +13,7 @@ import { addLogCommand } from './commands/log.ts';
 import { addPolicyCommands } from './commands/policy.ts';
 import { addPolicyTrials } from './commands/policy-trials.ts';
 import { addReconcileCommand } from './commands/reconcile.ts';
+import { addServeCommand } from './commands/serve.ts';
 import { addSetupCommands } from './commands/setup.ts';
 import { addShowCommand } from './commands/show.ts';
 import { addStatusCommand } from './commands/status.ts';
@@ -42,6 +43,7 @@ addReconcileCommand(program);
 addAuditCommand(program);
 addPolicyTrials(addPolicyCommands(program));
 addKeyCommands(program);
+addServeCommand(program);
 
 function fail(error: unknown): void {
   note(`loopgrid: ${asFailure(error).message}`);

@@ -1,4 +1,5 @@
 import type { Route } from '../route.ts';
 import { CALL_ROUTES } from './calls.ts';
+import { SYSTEM_ROUTES } from './system.ts';
 
-export const ROUTES: readonly Route[] = [...CALL_ROUTES];
+export const ROUTES: readonly Route[] = [...SYSTEM_ROUTES, ...CALL_ROUTES];

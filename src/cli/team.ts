@@ -1,0 +1,49 @@
+/** What `serve` and `admin` share: where the team's Core is, and the way into the server's bundle. */
+import { join, resolve } from 'node:path';
+import { type Command, Option } from 'commander';
+import { Failure } from '../base/failure.ts';
+import type * as ServerBundle from '../server/main.ts';
+import type { Location } from '../team/open.ts';
+import { local } from './context.ts';
+import { readText } from './files.ts';
+
+declare const BUNDLE_TO_ROOT: string | undefined;
+
+export type Server = typeof ServerBundle;
+
+export interface LocationOptions {
+  data?: string;
+  databaseUrl?: string;
+  databaseUrlFile?: string;
+}
+
+export function withLocationOptions(command: Command): Command {
+  return command
+    .option('--data <dir>', 'holds the secrets, and the SQLite database; default: ~/.loopgrid/core')
+    .option('--database-url <url>', 'use PostgreSQL; default: $LOOPGRID_DATABASE_URL')
+    .addOption(new Option('--database-url-file <file>', 'read that URL from a file').conflicts('databaseUrl'));
+}
+
+/** The URL is never echoed: it may hold a password. An empty one is refused, or a replica would start on SQLite. */
+export function locationOf({ data, databaseUrl, databaseUrlFile }: LocationOptions): Location {
+  const fromFile = databaseUrlFile === undefined ? undefined : readText(databaseUrlFile, 65_536);
+  const url = (databaseUrl ?? fromFile ?? process.env.LOOPGRID_DATABASE_URL)?.trim();
+  if (url !== undefined && !/^postgres(ql)?:\/\//.test(url)) {
+    throw new Failure('bad_input', 'The database URL must start with postgresql://. For SQLite, give none.');
+  }
+  if (data === '') throw new Failure('bad_input', '--data is empty. Name a folder, or leave it out.');
+  return { folder: resolve(data ?? join(local.paths.home, '.loopgrid', 'core')), databaseUrl: url };
+}
+
+/** The path is computed so that the bundler does not follow it. That bundle has its own `Failure`, which is translated. */
+export async function withServer(work: (server: Server) => Promise<void>): Promise<void> {
+  const file = typeof BUNDLE_TO_ROOT === 'string' ? 'server.cjs' : '../server/main.ts';
+  const server: Server = await import(join(import.meta.dirname, file));
+  try {
+    await work(server);
+  } catch (error) {
+    if (error instanceof Failure) throw error;
+    const { code, message } = server.asFailure(error);
+    throw new Failure(code, message, error);
+  }
+}

@@ -1,0 +1,62 @@
+/** Opens a team's Core from its data folder and its database, and refuses a pair that do not belong together. */
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
+import { Failure } from '../base/failure.ts';
+import { makePrivateFolder } from '../base/files.ts';
+import { Database } from '../core/sqlite/database.ts';
+import { sqliteBackend } from '../core/sqlite/store.ts';
+import type { Backend } from '../core/store.ts';
+import { SigningKeys } from './signing-keys.ts';
+import { DEFAULT_WORKSPACE, Team } from './team.ts';
+
+export interface Location {
+  folder: string;
+  /** Of PostgreSQL. Without one, the database is a SQLite file in the folder. */
+  databaseUrl: string | undefined;
+}
+
+const HOME = DEFAULT_WORKSPACE.workspace_id;
+
+/** Sets the Core up if it is new. Of replicas that start together, just one is given the first admin key. */
+export function startTeam(location: Location, owner: string, onAdminKey: (secret: string) => void): Promise<Team> {
+  makePrivateFolder(location.folder);
+  return open(location, async (team, keys) => {
+    chmodSync(location.folder, 0o700);
+    keys.create();
+    const secret = await team.createWorkspace(DEFAULT_WORKSPACE, owner);
+    if (secret) onAdminKey(secret);
+  });
+}
+
+/** Never sets one up: a mistyped folder must not pass for an empty Core. */
+export function openTeam(location: Location): Promise<Team> {
+  return open(location, async () => {
+    throw new Failure(
+      'not_found',
+      `There is no team Core in ${location.databaseUrl ? 'that database' : location.folder}. Run \`loopgrid serve\` first, or give the --data and --database-url that it runs with.`,
+    );
+  });
+}
+
+/** Throws unless the database answers and this folder can sign for it. */
+export async function checkReady(team: Team): Promise<void> {
+  await team.workspace(HOME).core.publicKey();
+}
+
+async function open(location: Location, whenNew: (team: Team, keys: SigningKeys) => Promise<void>): Promise<Team> {
+  const keys = new SigningKeys(location.folder);
+  const team = new Team(await backendAt(location), keys, location.folder);
+  try {
+    if (!(await team.workspace(HOME).store.read((reader) => reader.last()))) await whenNew(team, keys);
+    await checkReady(team);
+    return team;
+  } catch (error) {
+    await team.backend.close();
+    throw error;
+  }
+}
+
+async function backendAt({ folder, databaseUrl }: Location): Promise<Backend> {
+  if (databaseUrl) throw new Failure('bad_input', 'This build has no PostgreSQL store. Leave out the database URL.');
+  return sqliteBackend(new Database(join(folder, 'ledger.sqlite3')));
+}

@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os';
 import { Command } from 'commander';
 import { asFailure, errorCode } from '../base/failure.ts';
 import { VERSION } from '../base/package.ts';
+import { addAdminCommands } from './commands/admin.ts';
 import { addAuditCommand } from './commands/audit.ts';
 import { addBackupCommands } from './commands/backup.ts';
 import { addCheckpointCommand } from './commands/checkpoint.ts';
@@ -44,6 +45,7 @@ addAuditCommand(program);
 addPolicyTrials(addPolicyCommands(program));
 addKeyCommands(program);
 addServeCommand(program);
+addAdminCommands(program);
 
 function fail(error: unknown): void {
   note(`loopgrid: ${asFailure(error).message}`);

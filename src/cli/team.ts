@@ -1,10 +1,10 @@
 /** What `serve` and `admin` share: where the team's Core is, and the way into the server's bundle. */
 import { join, resolve } from 'node:path';
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { Failure } from '../base/failure.ts';
 import type * as ServerBundle from '../server/main.ts';
 import type { Location } from '../team/open.ts';
-import { local } from './context.ts';
+import { local, wholeNumber } from './context.ts';
 import { readText } from './files.ts';
 
 declare const BUNDLE_TO_ROOT: string | undefined;
@@ -46,4 +46,12 @@ export async function withServer(work: (server: Server) => Promise<void>): Promi
     const { code, message } = server.asFailure(error);
     throw new Failure(code, message, error);
   }
+}
+
+export function between(least: number, most: number): (typed: string) => number {
+  return (typed) => {
+    const number = wholeNumber(typed);
+    if (number >= least && number <= most) return number;
+    throw new InvalidArgumentError(`Use a whole number from ${least} to ${most}.`);
+  };
 }

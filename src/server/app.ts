@@ -1,14 +1,29 @@
 /** Serves routes: who is calling, whether they may, whether the request is well formed, and what an error becomes. */
 import { Hono, type Context as HonoContext } from 'hono';
-import { bodyLimit } from 'hono/body-limit';
-import { type core, safeParse } from 'zod/mini';
 import { asFailure, type FailureCode } from '../base/failure.ts';
-import { type ApiKey, allows } from '../team/api-keys.ts';
+import type { ApiKey } from '../team/api-keys.ts';
 import type { Team } from '../team/team.ts';
+import { Access, type AccessOptions } from './access.ts';
+import { Metrics } from './metrics.ts';
+import { openApiRoute } from './openapi.ts';
+import { bodyText, checked, jsonIn, refuseOversize } from './request.ts';
 import { type Context, HttpError, type Route } from './route.ts';
 import { ROUTES } from './routes/index.ts';
 
-const MAX_BODY_BYTES = 2_000_000;
+/** One answered request, in terms that the Core chose: `route` is the declared path, never the one that was sent. */
+export interface Exchange {
+  method: string;
+  route: string;
+  status: number;
+  ms: number;
+  address: string;
+  key_id: string | undefined;
+  workspace_id: string | undefined;
+}
+
+export interface AppOptions extends AccessOptions {
+  onExchange?: (exchange: Exchange) => void;
+}
 
 const NOT_FOUND: readonly FailureCode[] = ['not_found', 'policy_unavailable'];
 const UNPROCESSABLE: readonly FailureCode[] = ['bad_input', 'input_too_large', 'policy_invalid'];
@@ -18,27 +33,54 @@ export function isOutage(code: FailureCode): boolean {
   return /^(ledger_|sqlite_|key_|unexpected|core_)/.test(code);
 }
 
-export function createApp(team: Team, onOutage: (error: unknown) => void): Hono {
+export function createApp(team: Team, onOutage: (error: unknown) => void, options: AppOptions = {}): Hono {
+  const access = new Access(team, options);
+  const metrics = new Metrics();
+
+  async function answer(route: Route | undefined, c: HonoContext): Promise<Response> {
+    const started = performance.now();
+    const address = access.addressOf(c);
+    let caller: ApiKey | undefined;
+    let response: Response;
+    try {
+      refuseOversize(c);
+      if (!route) throw new HttpError(404, 'Not Found');
+      if (route.scope !== 'public') caller = await access.identify(c, address);
+      if (caller) access.permit(caller, route.scope, c);
+      const text = route.body ? await bodyText(c) : '';
+      // A body can be held back, and a key that was revoked meanwhile must not issue its own successor or approve.
+      if (route.body && (route.scope === 'admin' || route.scope === 'review')) await access.identify(c, address);
+      response = await serve(route, c, { team, caller, text });
+    } catch (error) {
+      response = (error instanceof HttpError ? error : httpErrorOf(error, onOutage)).toResponse();
+    }
+    const exchange: Exchange = {
+      method: route?.method ?? 'other',
+      route: route?.path ?? 'unknown',
+      status: response.status,
+      ms: Math.round((performance.now() - started) * 100) / 100,
+      address,
+      key_id: caller?.key_id,
+      workspace_id: caller?.workspace_id,
+    };
+    metrics.count(exchange);
+    options.onExchange?.(exchange);
+    return response;
+  }
+
   const app = new Hono();
-  app.use(
-    bodyLimit({
-      maxSize: MAX_BODY_BYTES,
-      onError: (c) => c.json({ detail: 'Request body too large', max_bytes: MAX_BODY_BYTES }, 413),
-    }),
-  );
-  for (const route of ROUTES) app.on(route.method, route.path, (c) => serve(route, c, team));
-  app.notFound((c) => c.json({ detail: 'Not Found' }, 404));
-  app.onError((error) => {
-    const { status, detail } = error instanceof HttpError ? error : httpErrorOf(error, onOutage);
-    return Response.json({ detail }, { status });
-  });
+  const routes = [...ROUTES, metrics.route()];
+  for (const route of [...routes, openApiRoute(routes)]) app.on(route.method, route.path, (c) => answer(route, c));
+  app.notFound((c) => answer(undefined, c));
   return app;
 }
 
-async function serve(route: Route, c: HonoContext, team: Team): Promise<Response> {
+async function serve(
+  route: Route,
+  c: HonoContext,
+  { team, caller, text }: { team: Team; caller: ApiKey | undefined; text: string },
+): Promise<Response> {
   const params: Record<string, string> = c.req.param();
-  const caller = route.scope === 'public' ? undefined : await authorise(route, c, team);
-  const text = route.body ? await c.req.text() : '';
   const context = {
     team,
     caller,
@@ -50,37 +92,6 @@ async function serve(route: Route, c: HonoContext, team: Team): Promise<Response
   };
   const reply = await route.handle(context as Context<unknown, unknown>);
   return reply instanceof Response ? reply : c.json(reply as object);
-}
-
-/** Comes before anything is looked up, so that nothing shows a stranger what exists. */
-async function authorise({ scope }: Route, c: HonoContext, team: Team): Promise<ApiKey> {
-  const secret = c.req.header('x-loopgrid-key') ?? /^Bearer (.+)$/i.exec(c.req.header('authorization') ?? '')?.[1];
-  const key = secret ? await team.authenticate(secret) : undefined;
-  if (!key) throw new HttpError(401, secret ? 'Invalid, expired or revoked key' : 'A key is required');
-  if (scope !== 'any' && scope !== 'public' && !allows(key, scope))
-    throw new HttpError(401, `The key lacks the ${scope} scope`);
-  const named = c.req.param('workspace') ?? c.req.query('workspace_id');
-  if (named !== undefined && named !== key.workspace_id)
-    throw new HttpError(403, 'The key belongs to another workspace');
-  return key;
-}
-
-function jsonIn(text: string): unknown {
-  try {
-    return text.trim() ? JSON.parse(text) : {};
-  } catch {
-    throw new HttpError(422, [{ type: 'json_invalid', loc: ['body'], msg: 'JSON decode error', input: {} }]);
-  }
-}
-
-/** What was sent is not echoed: it may be large, or secret. */
-function checked(schema: core.$ZodType, value: unknown, part: string): unknown {
-  const parsed = safeParse(schema, value);
-  if (parsed.success) return parsed.data;
-  const detail = parsed.error.issues
-    .slice(0, 20)
-    .map(({ code, path, message }) => ({ type: code, loc: [part, ...path], msg: message, input: null }));
-  throw new HttpError(422, detail);
 }
 
 function httpErrorOf(error: unknown, onOutage: (error: unknown) => void): HttpError {

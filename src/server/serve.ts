@@ -1,11 +1,14 @@
 /** The life of a server process, from opening the Core to the signal that ends it. */
 import { VERSION } from '../base/package.ts';
 import { type Location, startTeam } from '../team/open.ts';
-import { createApp } from './app.ts';
+import type { AccessOptions } from './access.ts';
+import { createApp, type Exchange } from './app.ts';
 import { type Binding, Listener } from './listener.ts';
 import { log, logOutage } from './log.ts';
 
-export interface ServeOptions extends Binding {
+export interface ServeOptions extends Binding, Omit<AccessOptions, 'behindProxy'> {
+  /** Without it, only requests that were refused for their key, or that failed, are logged. */
+  logRequests: boolean;
   location: Location;
   /** Owns the first admin key. */
   operator: string;
@@ -14,12 +17,17 @@ export interface ServeOptions extends Binding {
 
 /** Resolves once the server has stopped. */
 export async function serve(options: ServeOptions): Promise<void> {
+  process.stderr.on('error', () => {}); // A log reader that goes away must not take the Core with it.
   const listener = new Listener(options);
   const team = await startTeam(options.location, options.operator, options.onAdminKey);
   try {
     const stopped = stopSignal();
-    const url = await listener.listen(createApp(team, logOutage));
-    log('info', 'listening', { url, version: VERSION, store: options.location.databaseUrl ? 'postgresql' : 'sqlite' });
+    const onExchange = (exchange: Exchange): void => {
+      const notable = exchange.status === 401 || exchange.status === 403 || exchange.status >= 500;
+      if (notable || options.logRequests) log(notable ? 'warn' : 'info', 'request', exchange);
+    };
+    const url = await listener.listen(createApp(team, logOutage, { ...options, onExchange }));
+    log('info', 'listening', { url, version: VERSION, store: team.provider });
     log('info', 'stopping', { signal: await stopped });
     await listener.close();
   } finally {

@@ -7,15 +7,13 @@ import { Database } from '../core/sqlite/database.ts';
 import { sqliteBackend } from '../core/sqlite/store.ts';
 import type { Backend } from '../core/store.ts';
 import { SigningKeys } from './signing-keys.ts';
-import { DEFAULT_WORKSPACE, Team } from './team.ts';
+import { DEFAULT_WORKSPACE, HOME, Team } from './team.ts';
 
 export interface Location {
   folder: string;
   /** Of PostgreSQL. Without one, the database is a SQLite file in the folder. */
   databaseUrl: string | undefined;
 }
-
-const HOME = DEFAULT_WORKSPACE.workspace_id;
 
 /** Sets the Core up if it is new. Of replicas that start together, just one is given the first admin key. */
 export function startTeam(location: Location, owner: string, onAdminKey: (secret: string) => void): Promise<Team> {
@@ -45,9 +43,15 @@ export async function checkReady(team: Team): Promise<void> {
 
 async function open(location: Location, whenNew: (team: Team, keys: SigningKeys) => Promise<void>): Promise<Team> {
   const keys = new SigningKeys(location.folder);
-  const team = new Team(await backendAt(location), keys, location.folder);
+  const team = new Team(
+    await backendAt(location),
+    keys,
+    location.folder,
+    location.databaseUrl ? 'postgresql' : 'sqlite',
+  );
   try {
     if (!(await team.workspace(HOME).store.read((reader) => reader.last()))) await whenNew(team, keys);
+    for (const { core } of await team.chains()) await core.publicKey(); // Half a rotation needs both keys.
     await checkReady(team);
     return team;
   } catch (error) {

@@ -8,6 +8,12 @@ import { API_KEY, type ApiKey, isLive, issueKey } from './api-keys.ts';
 /** The kind of a workspace's own record, whose id is the workspace's. */
 export const WORKSPACE_SETTINGS = 'workspace';
 
+/** The workspace that every Core has. Its admins alone may make and list the others. */
+export const HOME = 'default';
+
+/** The kind of a record in `HOME` that names a workspace from before its first event. */
+const RESERVED = 'reserved_workspace';
+
 export interface WorkspaceSettings {
   workspace_id: string;
   name: string;
@@ -29,12 +35,14 @@ export class Team {
   readonly keys: KeyFile;
   /** Holds the signing key and the server's other secrets. */
   readonly folder: string;
+  readonly provider: 'sqlite' | 'postgresql';
   readonly #workspaces = new Map<string, Workspace>();
 
-  constructor(backend: Backend, keys: KeyFile, folder: string) {
+  constructor(backend: Backend, keys: KeyFile, folder: string, provider: Team['provider'] = 'sqlite') {
     this.backend = backend;
     this.keys = keys;
     this.folder = folder;
+    this.provider = provider;
   }
 
   workspace(id: string): Workspace {
@@ -54,8 +62,13 @@ export class Team {
   }
 
   /** Makes the workspace with its first admin key, and returns that key's secret. Undefined if it was there. */
-  createWorkspace(settings: Omit<WorkspaceSettings, 'created_at'>, owner: string): Promise<string | undefined> {
+  async createWorkspace(
+    settings: Omit<WorkspaceSettings, 'created_at'>,
+    owner: string,
+    operator: string = owner,
+  ): Promise<string | undefined> {
     const id = settings.workspace_id;
+    await this.workspace(HOME).store.write((writer) => writer.keepRecord(RESERVED, id, '{}'));
     return this.workspace(id).core.extend(async (chain) => {
       if (await chain.store.record(WORKSPACE_SETTINGS, id)) return undefined;
       await chain.store.keepRecord(
@@ -64,13 +77,19 @@ export class Team {
         JSON.stringify({ ...settings, created_at: new Date().toISOString() }),
       );
       const terms = { name: 'first admin key', description: '', owner, expires_at: null };
-      return (await issueKey(chain, { ...terms, scopes: ['admin'] }, owner)).secret;
+      return (await issueKey(chain, { ...terms, scopes: ['admin'] }, operator)).secret;
     });
+  }
+
+  /** Includes any whose first event is being written, which a rotation of the signing key must not miss. */
+  async chains(): Promise<Workspace[]> {
+    const reserved = await this.workspace(HOME).store.read((reader) => reader.records(RESERVED));
+    return reserved.map(({ id }) => this.workspace(id));
   }
 }
 
 export const DEFAULT_WORKSPACE: Omit<WorkspaceSettings, 'created_at'> = {
-  workspace_id: 'default',
+  workspace_id: HOME,
   name: 'Default',
   environment: 'development',
   privacy_mode: 'full',

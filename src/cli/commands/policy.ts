@@ -7,7 +7,7 @@ import { here, local, osUser } from '../context.ts';
 import { readText } from '../files.ts';
 import { note, type Reporting, report, table } from '../output.ts';
 
-const MAX_POLICY_BYTES = 1024 * 1024;
+export const MAX_POLICY_BYTES: number = 1024 * 1024;
 
 export function addPolicyCommands(program: Command): Command {
   const policy = program.command('policy').description('the rules that judge calls');
@@ -24,10 +24,7 @@ export function addPolicyCommands(program: Command): Command {
     .command('list')
     .description('list the policies in force')
     .option('--json', 'print JSON')
-    .action(async (options: Reporting) => {
-      const all = (await local.core.policies()).map(identity);
-      report(options, all, () => table(all.map(({ id, version, digest }) => [id, `version ${version}`, digest])));
-    });
+    .action(async (options: Reporting) => reportPolicies(options, await local.core.policies()));
   policy
     .command('apply')
     .description('check a policy file and put it in force')
@@ -50,12 +47,7 @@ async function apply(file: string, options: Reporting): Promise<void> {
       : error;
   });
   const { applied, changed } = await local.core.applyPolicy(policy, osUser());
-  const outcome = changed ? 'is now in force' : 'is unchanged';
-  report(
-    options,
-    { ...identity(applied), changed },
-    () => `Policy ${policy.id}, version ${applied.version}, ${outcome}. Digest ${applied.digest}.`,
-  );
+  report(options, { ...identity(applied), changed }, () => describeApplied(applied, changed));
   const { policyId, mode } = here();
   if (policyId !== policy.id) {
     note(
@@ -64,7 +56,16 @@ async function apply(file: string, options: Reporting): Promise<void> {
   }
 }
 
-function identity({ policy, version, digest }: PolicyVersion): { id: string; version: string; digest: string } {
+export function describeApplied({ policy, version, digest }: PolicyVersion, changed: boolean): string {
+  return `Policy ${policy.id}, version ${version}, ${changed ? 'is now in force' : 'is unchanged'}. Digest ${digest}.`;
+}
+
+export function reportPolicies(options: Reporting, policies: PolicyVersion[]): void {
+  const all = policies.map(identity);
+  report(options, all, () => table(all.map(({ id, version, digest }) => [id, `version ${version}`, digest])));
+}
+
+export function identity({ policy, version, digest }: PolicyVersion): { id: string; version: string; digest: string } {
   return { id: policy.id, version, digest };
 }
 

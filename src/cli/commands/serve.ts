@@ -1,10 +1,11 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, Option } from 'commander';
 import { Failure } from '../../base/failure.ts';
 import type { Binding } from '../../server/listener.ts';
+import { DEFAULT_LIMITS } from '../../server/rate-limit.ts';
 import { osUser, wholeNumber } from '../context.ts';
 import { readText } from '../files.ts';
 import { print } from '../output.ts';
-import { type LocationOptions, locationOf, withLocationOptions, withServer } from '../team.ts';
+import { between, type LocationOptions, locationOf, withLocationOptions, withServer } from '../team.ts';
 
 interface Options extends LocationOptions {
   port: number;
@@ -13,6 +14,9 @@ interface Options extends LocationOptions {
   tlsKey?: string;
   behindTlsProxy?: boolean;
   requestTimeout: number;
+  rateLimit: number;
+  authFailureLimit: number;
+  logRequests?: boolean;
 }
 
 export function addServeCommand(program: Command): void {
@@ -25,6 +29,14 @@ export function addServeCommand(program: Command): void {
       new Option('--behind-tls-proxy', 'a proxy ends TLS and sets X-Forwarded-For').conflicts(['tlsCert', 'tlsKey']),
     )
     .option('--request-timeout <seconds>', 'how long a client has to send a request', between(1, 3600), 30)
+    .option('--rate-limit <n>', 'requests a minute for each key; 0 is no limit', wholeNumber, DEFAULT_LIMITS.perKey)
+    .option(
+      '--auth-failure-limit <n>',
+      'bad keys a minute from each address; 0 is no limit',
+      wholeNumber,
+      DEFAULT_LIMITS.failuresPerAddress,
+    )
+    .option('--log-requests', 'log every request, not just the refused and the failed')
     .action((options: Options) =>
       withServer(({ serve }) =>
         serve({
@@ -33,6 +45,8 @@ export function addServeCommand(program: Command): void {
           tls: tlsOf(options),
           behindProxy: options.behindTlsProxy ?? false,
           requestTimeoutMs: options.requestTimeout * 1000,
+          limits: { perKey: options.rateLimit, failuresPerAddress: options.authFailureLimit },
+          logRequests: options.logRequests ?? false,
           location: locationOf(options),
           operator: osUser(),
           onAdminKey: (secret) => print(`The admin key of workspace default, shown only this once: ${secret}`),
@@ -46,12 +60,4 @@ function tlsOf({ tlsCert, tlsKey }: Options): Binding['tls'] {
   const [cert, key] = [tlsCert, tlsKey].map((file) => file && readText(file));
   if (cert && key) return { cert, key };
   throw new Failure('bad_input', 'TLS needs a certificate and its key. Give --tls-cert and --tls-key, neither empty.');
-}
-
-export function between(least: number, most: number): (typed: string) => number {
-  return (typed) => {
-    const number = wholeNumber(typed);
-    if (number >= least && number <= most) return number;
-    throw new InvalidArgumentError(`Use a whole number from ${least} to ${most}.`);
-  };
 }

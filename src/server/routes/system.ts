@@ -3,6 +3,8 @@ import * as z from 'zod/mini';
 import { VERSION } from '../../base/package.ts';
 import { ADDITIONS } from '../../remote/wire.ts';
 import { checkReady } from '../../team/open.ts';
+import { HOME } from '../../team/team.ts';
+import { settingsOf } from '../../team/workspaces.ts';
 import { type Route, route } from '../route.ts';
 
 const RELEASE = { version: VERSION, evidence_profile: '3.0-draft' };
@@ -39,5 +41,48 @@ export const SYSTEM_ROUTES: readonly Route[] = [
         version: VERSION,
       };
     },
+  }),
+  route({
+    method: 'GET',
+    path: '/api/v1/public-key.pem',
+    summary: 'The key that signs the evidence, as SPKI PEM',
+    scope: 'public',
+    async handle({ team }) {
+      const { pem } = await team.workspace(HOME).core.publicKey();
+      return new Response(pem, { headers: { 'content-type': 'application/x-pem-file' } });
+    },
+  }),
+  route({
+    method: 'GET',
+    path: '/api/v1/system/info',
+    summary: 'How this Core stores and signs',
+    scope: 'any',
+    reply: z.looseObject({ version: z.string(), signer: z.looseObject({ key_id: z.string() }) }),
+    handle: async ({ team, workspace }) => ({
+      ...RELEASE,
+      environment: (await settingsOf(workspace)).environment,
+      database: { provider: team.provider },
+      signer: {
+        provider: 'local_ed25519',
+        algorithm: 'Ed25519',
+        key_id: (await workspace.core.publicKey()).id,
+        hardware_backed: false,
+      },
+      payload_vault: {
+        algorithm: 'AES-256-GCM',
+        separate_from_signed_ledger: true,
+        erasable_without_breaking_chain: true,
+        key_source: 'local_file',
+      },
+      timestamping: { provider: 'not_configured', tsa_url_configured: false },
+      mcp_proxy: { enabled: false, configured_aliases: [] },
+      lifecycle: { enforced: true, model: 'append-only deterministic state projection' },
+      deployment_security: {
+        strict_production_safety: true,
+        human_auth_required: true,
+        cors_origins: [],
+        unsafe_configuration: [],
+      },
+    }),
   }),
 ];

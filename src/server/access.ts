@@ -1,0 +1,64 @@
+/** Who is calling, and whether they may. It comes before any look-up, so that nothing shows a stranger what exists. */
+import { isIP } from 'node:net';
+import type { Context as HonoContext } from 'hono';
+import { sha256 } from '../evidence/hash.ts';
+import { type ApiKey, allows } from '../team/api-keys.ts';
+import type { Team } from '../team/team.ts';
+import { DEFAULT_LIMITS, type Limits, RateLimit } from './rate-limit.ts';
+import { HttpError, type Route } from './route.ts';
+
+export interface AccessOptions {
+  limits?: Limits;
+  behindProxy?: boolean;
+}
+
+export class Access {
+  readonly #team: Team;
+  readonly #behindProxy: boolean;
+  readonly #requests: RateLimit;
+  readonly #failures: RateLimit;
+  /** Hashes of keys that were good when last seen. They only earn a look-up; the database decides each time. */
+  readonly #familiar = new Set<string>();
+
+  constructor(team: Team, { limits = DEFAULT_LIMITS, behindProxy = false }: AccessOptions) {
+    this.#team = team;
+    this.#behindProxy = behindProxy;
+    this.#requests = new RateLimit(limits.perKey);
+    this.#failures = new RateLimit(limits.failuresPerAddress);
+  }
+
+  /** Only the last forwarded address is the proxy's word. The rest are the client's. */
+  addressOf(c: HonoContext): string {
+    const forwarded = this.#behindProxy && c.req.header('x-forwarded-for')?.split(',').at(-1)?.trim();
+    return forwarded && isIP(forwarded) ? forwarded : (c.env?.incoming?.socket.remoteAddress ?? 'unknown');
+  }
+
+  /** An address that keeps failing costs no more look-ups, yet does not lock out the keys in use behind it. */
+  async identify(c: HonoContext, address: string): Promise<ApiKey> {
+    const secret = c.req.header('x-loopgrid-key') ?? /^Bearer (.+)$/i.exec(c.req.header('authorization') ?? '')?.[1];
+    const hash = sha256(secret ?? '');
+    if (!this.#familiar.has(hash)) refuseFor(this.#failures.wait(address));
+    const key = secret ? await this.#team.authenticate(secret) : undefined;
+    if (key) {
+      this.#familiar.add(hash);
+      return key;
+    }
+    this.#familiar.delete(hash);
+    this.#failures.spend(address);
+    throw new HttpError(401, secret ? 'Invalid, expired or revoked key' : 'A key is required');
+  }
+
+  permit(key: ApiKey, scope: Route['scope'], c: HonoContext): void {
+    refuseFor(this.#requests.wait(key.key_id));
+    this.#requests.spend(key.key_id);
+    if (scope !== 'any' && scope !== 'public' && !allows(key, scope))
+      throw new HttpError(401, `The key lacks the ${scope} scope`);
+    const named = [c.req.param('workspace'), c.req.query('workspace_id')];
+    if (named.some((id) => id !== undefined && id !== key.workspace_id))
+      throw new HttpError(403, 'The key belongs to another workspace');
+  }
+}
+
+function refuseFor(seconds: number): void {
+  if (seconds > 0) throw new HttpError(429, 'Rate limit exceeded', { retry_after_seconds: seconds });
+}

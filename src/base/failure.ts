@@ -15,6 +15,8 @@ export type FailureCode =
   | 'ledger_unwritable'
   | 'ledger_corrupt'
   | 'ledger_too_new'
+  | 'ledger_unavailable'
+  | 'ledger_unconfirmed'
   | 'sqlite_unavailable'
   | 'key_unavailable'
   | 'checkpoint_contradicted'

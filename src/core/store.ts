@@ -83,9 +83,10 @@ export interface Store {
   read<Result>(work: (reader: Reader) => Promise<Result>): Promise<Result>;
   /**
    * Takes the write lock first, and resolves once all of `work` is durable. If `work` throws, nothing is written.
-   * Writes run in the order in which they were asked for.
+   * Writes run in the order in which they were asked for. `keys` are idempotency keys that `work` may look up,
+   * which a store across a network fetches together: a hint that changes no result.
    */
-  write<Result>(work: (writer: Writer) => Promise<Result>): Promise<Result>;
+  write<Result>(work: (writer: Writer) => Promise<Result>, keys?: readonly string[]): Promise<Result>;
 }
 
 /** A database, which holds any number of workspaces. */

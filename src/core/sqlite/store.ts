@@ -1,11 +1,6 @@
-import type { Proof } from '../../evidence/event.ts';
-import { SIGNATURE_ALGORITHM } from '../../evidence/keys.ts';
+import { COLUMNS, type EventRow, fromRow } from '../rows.ts';
 import type { Backend, Fragment, Store, StoredEvent, StoredKey, StoredPolicy, StoredRecord, Writer } from '../store.ts';
 import type { Database, Statements } from './database.ts';
-
-type Row = Omit<StoredEvent, 'proof'> & Omit<Proof, 'signature_algorithm'>;
-
-const COLUMNS = 'decision_id, event_type, body, content_hash, previous_chain_hash, chain_hash, signature, key_id';
 
 const RECORDS = 'SELECT workspace_id, id, value FROM records WHERE kind = ?';
 
@@ -34,7 +29,7 @@ function session(sql: Statements, workspace: string): Writer {
   // Each query names its index: with no statistics the planner prefers the workspace's, which is a scan.
   const events = (index: string, condition: string, ...values: unknown[]): StoredEvent[] => {
     const query = `SELECT seq, ${COLUMNS} FROM events INDEXED BY ${index} WHERE workspace_id = ? AND ${condition}`;
-    return (sql(query).all(workspace, ...values) as Row[]).map(fromRow);
+    return (sql(query).all(workspace, ...values) as EventRow[]).map(fromRow);
   };
   return {
     last: async (before = Number.MAX_SAFE_INTEGER) =>
@@ -121,8 +116,4 @@ function conditionFor(fragment: Fragment): string[] {
      AND own.event_type != 'decision_created' AND (${texts.map(() => 'instr(own.body, ?)').join(' OR ')}))`,
     ...texts,
   ];
-}
-
-function fromRow({ seq, decision_id, event_type, body, ...proof }: Row): StoredEvent {
-  return { seq, decision_id, event_type, body, proof: { ...proof, signature_algorithm: SIGNATURE_ALGORITHM } };
 }

@@ -2,8 +2,9 @@
 import { availableParallelism, cpus } from 'node:os';
 import { benchEffects } from './effects.ts';
 import { benchHooks } from './hooks.ts';
+import { benchServer } from './server.ts';
 
-const SECTIONS = { hooks: benchHooks, effects: benchEffects };
+const SECTIONS = { hooks: benchHooks, effects: benchEffects, server: benchServer };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SECTIONS);
 const unknown = chosen.filter((name) => !(name in SECTIONS));

@@ -152,14 +152,14 @@ export class Authority implements Core {
     return held && held.publicKey.id === keyId ? held : this.#keys.continuing(keyId);
   }
 
-  /** One write at the end of the chain. */
-  extend<Result>(work: (chain: Chain) => Promise<Result>): Promise<Result> {
+  /** One write at the end of the chain. `keys` are as for `Store.write`. */
+  extend<Result>(work: (chain: Chain) => Promise<Result>, keys?: readonly string[]): Promise<Result> {
     this.#keys.held(); // Parsed before the lock is taken, to hold it for less time.
     return this.#store.write(async (writer) => {
       const head = await writer.last();
       const key = this.#keys.continuing(head?.proof.key_id);
       if (!head) await writer.keepKey({ public_key: key.publicKey.base64, handover: null });
       return work(new Chain(writer, this.#store.workspace, head, key));
-    });
+    }, keys);
   }
 }

@@ -3,6 +3,8 @@ import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { Failure } from '../base/failure.ts';
 import { makePrivateFolder } from '../base/files.ts';
+import { batched } from '../core/batching.ts';
+import { postgresBackend } from '../core/postgres/backend.ts';
 import { Database } from '../core/sqlite/database.ts';
 import { sqliteBackend } from '../core/sqlite/store.ts';
 import type { Backend } from '../core/store.ts';
@@ -57,6 +59,7 @@ async function open(location: Location, whenNew: (team: Team, keys: SigningKeys)
 }
 
 async function backendAt({ folder, databaseUrl }: Location): Promise<Backend> {
-  if (databaseUrl) throw new Failure('bad_input', 'This build has no PostgreSQL store. Leave out the database URL.');
-  return sqliteBackend(new Database(join(folder, 'ledger.sqlite3')));
+  return batched(
+    databaseUrl ? await postgresBackend(databaseUrl) : sqliteBackend(new Database(join(folder, 'ledger.sqlite3'))),
+  );
 }

@@ -1,5 +1,5 @@
 /** A private PostgreSQL cluster in a scratch folder, on a free loopback port. */
-import { spawn, spawnSync } from 'node:child_process';
+import { type ChildProcess, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { chownSync, existsSync, readdirSync } from 'node:fs';
 import { createServer } from 'node:net';
@@ -62,7 +62,7 @@ export async function startPostgres() {
   if (made.status !== 0) throw new Error(`initdb failed: ${made.stderr}`);
 
   const urlOf = (name: string) => `postgres://loopgrid:${PASSWORD}@127.0.0.1:${port}/${name}`;
-  let server;
+  let server: ChildProcess;
   let databases = 0;
   const running = () => server.exitCode === null && server.signalCode === null;
   const quit = () => server.kill('SIGQUIT');
@@ -77,7 +77,12 @@ export async function startPostgres() {
       for (let attempt = 0; attempt < 600; attempt++) {
         if (!server || !running()) {
           const args = ['-D', data, ...all.flatMap((setting) => ['-c', setting])];
-          server = spawn(join(BIN, 'postgres'), args, { env: {}, cwd: folder, stdio: [0, 'ignore', 'pipe'], ...user });
+          server = spawn(join(BIN, 'postgres'), args, {
+            env: {},
+            cwd: folder,
+            stdio: ['ignore', 'ignore', 'pipe'],
+            ...user,
+          });
           server.stderr.on('data', (text) => {
             log = (log + text).slice(-2000);
           });

@@ -104,7 +104,7 @@ export class Database {
     /** The first statement that failed, which dooms the transaction even if `work` goes on. */
     let failure: Failure | undefined;
     let open = true;
-    const query: Query = async (text, values) => {
+    const send: Query = async (text, values) => {
       if (!open) throw new Error('a statement came after the end of its transaction');
       if (failure) throw failure;
       try {
@@ -115,6 +115,13 @@ export class Database {
         throw failure;
       }
     };
+    let previous: Promise<unknown> = Promise.resolve();
+    /** A connection takes one statement at a time. */
+    const query: Query = <Row>(text: string, values?: unknown[]) => {
+      const rows = previous.then(() => send<Row>(text, values));
+      previous = rows.catch(() => {});
+      return rows;
+    };
     let reusable = false;
     try {
       const result = await query<{ version?: number }>(begin)
@@ -124,6 +131,7 @@ export class Database {
         })
         .finally(() => {
           open = false;
+          return previous;
         });
       if (failure) throw failure;
       const { command } = await client.query('COMMIT').catch((error: unknown) => {

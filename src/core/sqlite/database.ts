@@ -28,6 +28,7 @@ export class Database {
   readonly #path: string;
   #connection: Connection | undefined;
   #queue: Promise<unknown> = Promise.resolve();
+  #logHoldsErased = false;
 
   constructor(path: string) {
     this.#path = path;
@@ -48,6 +49,17 @@ export class Database {
       sql('VACUUM INTO ?').run(path);
       sql('BEGIN').run();
     });
+  }
+
+  /** Called in a write of what may later be erased, since SQLite moves rows between pages as a table grows. */
+  overwriteFreed(): void {
+    this.#connection?.handle.exec('PRAGMA secure_delete = ON');
+  }
+
+  /** Called in a write that deletes what must then be in neither the file nor its log. */
+  erasing(): void {
+    this.overwriteFreed();
+    this.#logHoldsErased = true;
   }
 
   close(): void {
@@ -76,9 +88,19 @@ export class Database {
       this.#versionOf(sql);
       const result = await work(sql);
       sql('COMMIT').run();
+      if (this.#logHoldsErased) this.#emptyLog(sql);
       return result;
     } finally {
       if (handle.open && handle.inTransaction) sql('ROLLBACK').run();
+    }
+  }
+
+  /** Another process's reader can prevent it. That does not undo the commit: the next transaction tries again. */
+  #emptyLog(sql: Statements): void {
+    try {
+      this.#logHoldsErased = sql('PRAGMA wal_checkpoint(TRUNCATE)').pluck().get() !== 0;
+    } catch {
+      // As above.
     }
   }
 

@@ -20,12 +20,12 @@ export function sqliteBackend(database: Database): Backend {
 export function sqliteStore(database: Database, workspace: string): Store {
   return {
     workspace,
-    read: (work) => database.transact('read', (sql) => work(session(sql, workspace))),
-    write: (work) => database.transact('durable', (sql) => work(session(sql, workspace))),
+    read: (work) => database.transact('read', (sql) => work(session(database, sql, workspace))),
+    write: (work) => database.transact('durable', (sql) => work(session(database, sql, workspace))),
   };
 }
 
-function session(sql: Statements, workspace: string): Writer {
+function session(database: Database, sql: Statements, workspace: string): Writer {
   // Each query names its index: with no statistics the planner prefers the workspace's, which is a scan.
   const events = (index: string, condition: string, ...values: unknown[]): StoredEvent[] => {
     const query = `SELECT seq, ${COLUMNS} FROM events INDEXED BY ${index} WHERE workspace_id = ? AND ${condition}`;
@@ -65,9 +65,11 @@ function session(sql: Statements, workspace: string): Writer {
       (sql(`${RECORDS} AND id = ? AND workspace_id = ?`).get(kind, id, workspace) as StoredRecord | undefined)?.value,
     records: async (kind) => sql(`${RECORDS} AND workspace_id = ? ORDER BY id`).all(kind, workspace) as StoredRecord[],
     keepRecord: async (kind, id, value) => {
+      database.overwriteFreed();
       sql('INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)').run(kind, id, workspace, value);
     },
     dropRecord: async (kind, id) => {
+      database.erasing();
       sql('DELETE FROM records WHERE kind = ? AND id = ? AND workspace_id = ?').run(kind, id, workspace);
     },
     keepKey: async ({ public_key, handover }) => {

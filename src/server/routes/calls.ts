@@ -36,6 +36,13 @@ async function take(chain: Chain, entry: wire.WireEntry, caller: ApiKey): Promis
   );
 }
 
+/** The idempotency keys that `take` looks up. */
+function keysOf(entry: wire.WireEntry): string[] {
+  if ('report' in entry) return [entry.report.id, entry.report.call.key ?? entry.report.id];
+  const { id, key } = 'call' in entry ? entry.call : entry.finding;
+  return [id, key];
+}
+
 export const CALL_ROUTES: readonly Route[] = [
   route({
     method: 'GET',
@@ -53,7 +60,7 @@ export const CALL_ROUTES: readonly Route[] = [
     body: wire.callRequest,
     reply: wire.receipt,
     handle: async ({ workspace, body, caller }) =>
-      receiptOf(await workspace.core.extend((chain) => take(chain, { call: body }, caller))),
+      receiptOf(await workspace.core.extend((chain) => take(chain, { call: body }, caller), keysOf({ call: body }))),
   }),
   route({
     method: 'POST',
@@ -68,7 +75,7 @@ export const CALL_ROUTES: readonly Route[] = [
         const entry = wire.entry.safeParse(sent);
         if (!entry.success) return { refused: { code: 'bad_input', message: 'The entry is not well formed.' } };
         try {
-          return receiptOf(await workspace.core.extend((chain) => take(chain, entry.data, caller)));
+          return receiptOf(await workspace.core.extend((chain) => take(chain, entry.data, caller), keysOf(entry.data)));
         } catch (error) {
           const { code, message } = asFailure(error);
           if (isOutage(code)) throw error;

@@ -12,6 +12,7 @@ const BUNDLES = {
   cli: 'src/cli/main.ts',
   library: 'src/evidence/bundle/library.ts',
   age: 'src/gate/age.ts',
+  server: 'src/server/main.ts',
 };
 const SOURCES = ['src', 'hooks', 'mcp', 'launch'];
 const PATIENCE_MS = 5000;

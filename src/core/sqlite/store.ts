@@ -1,11 +1,6 @@
-import type { Proof } from '../../evidence/event.ts';
-import { SIGNATURE_ALGORITHM } from '../../evidence/keys.ts';
+import { COLUMNS, type EventRow, fromRow } from '../rows.ts';
 import type { Backend, Fragment, Store, StoredEvent, StoredKey, StoredPolicy, StoredRecord, Writer } from '../store.ts';
 import type { Database, Statements } from './database.ts';
-
-type Row = Omit<StoredEvent, 'proof'> & Omit<Proof, 'signature_algorithm'>;
-
-const COLUMNS = 'decision_id, event_type, body, content_hash, previous_chain_hash, chain_hash, signature, key_id';
 
 const RECORDS = 'SELECT workspace_id, id, value FROM records WHERE kind = ?';
 
@@ -25,16 +20,16 @@ export function sqliteBackend(database: Database): Backend {
 export function sqliteStore(database: Database, workspace: string): Store {
   return {
     workspace,
-    read: (work) => database.transact('read', (sql) => work(session(sql, workspace))),
-    write: (work) => database.transact('durable', (sql) => work(session(sql, workspace))),
+    read: (work) => database.transact('read', (sql) => work(session(database, sql, workspace))),
+    write: (work) => database.transact('durable', (sql) => work(session(database, sql, workspace))),
   };
 }
 
-function session(sql: Statements, workspace: string): Writer {
+function session(database: Database, sql: Statements, workspace: string): Writer {
   // Each query names its index: with no statistics the planner prefers the workspace's, which is a scan.
   const events = (index: string, condition: string, ...values: unknown[]): StoredEvent[] => {
     const query = `SELECT seq, ${COLUMNS} FROM events INDEXED BY ${index} WHERE workspace_id = ? AND ${condition}`;
-    return (sql(query).all(workspace, ...values) as Row[]).map(fromRow);
+    return (sql(query).all(workspace, ...values) as EventRow[]).map(fromRow);
   };
   return {
     last: async (before = Number.MAX_SAFE_INTEGER) =>
@@ -70,9 +65,11 @@ function session(sql: Statements, workspace: string): Writer {
       (sql(`${RECORDS} AND id = ? AND workspace_id = ?`).get(kind, id, workspace) as StoredRecord | undefined)?.value,
     records: async (kind) => sql(`${RECORDS} AND workspace_id = ? ORDER BY id`).all(kind, workspace) as StoredRecord[],
     keepRecord: async (kind, id, value) => {
+      database.overwriteFreed();
       sql('INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)').run(kind, id, workspace, value);
     },
     dropRecord: async (kind, id) => {
+      database.erasing();
       sql('DELETE FROM records WHERE kind = ? AND id = ? AND workspace_id = ?').run(kind, id, workspace);
     },
     keepKey: async ({ public_key, handover }) => {
@@ -121,8 +118,4 @@ function conditionFor(fragment: Fragment): string[] {
      AND own.event_type != 'decision_created' AND (${texts.map(() => 'instr(own.body, ?)').join(' OR ')}))`,
     ...texts,
   ];
-}
-
-function fromRow({ seq, decision_id, event_type, body, ...proof }: Row): StoredEvent {
-  return { seq, decision_id, event_type, body, proof: { ...proof, signature_algorithm: SIGNATURE_ALGORITHM } };
 }

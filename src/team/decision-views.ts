@@ -6,11 +6,11 @@ import type { Payload, SignedEvent } from '../evidence/event.ts';
 import { lifecycleState } from '../evidence/lifecycle.ts';
 import { SOURCES } from '../evidence/payloads.ts';
 import { summarize } from '../evidence/summary.ts';
-import { type Access, type Events, findDecision } from './access.ts';
 import { coverageOf, stageOf } from './advice.ts';
 import { makerOf } from './makers.ts';
 import type { Team } from './team.ts';
 import { keptOf } from './vault.ts';
+import { type Events, findDecision, type Visit } from './visit.ts';
 
 /** The last three are there in `full` mode, where `payload` is the original for as long as that is available. */
 export interface ShownEvent extends SignedEvent {
@@ -39,7 +39,7 @@ export async function shownEvent(team: Team, store: Reader, event: SignedEvent):
   };
 }
 
-export function viewDecision({ team, workspace }: Access, id: string | undefined): Promise<DecisionView> {
+export function viewDecision({ team, workspace }: Visit, id: string | undefined): Promise<DecisionView> {
   return workspace.store.read(async (reader) => {
     const history = await findDecision(reader, id);
     const events: ShownEvent[] = [];
@@ -65,10 +65,10 @@ function readable(event: ShownEvent): SignedEvent {
   return { ...event, payload: { payload_available: false, decision: event.payload.decision } };
 }
 
-export async function viewDecisions(access: Access, filter: DecisionFilter, limit: number): Promise<object[]> {
+export async function viewDecisions(visit: Visit, filter: DecisionFilter, limit: number): Promise<object[]> {
   const page: object[] = [];
-  for await (const { decision_id } of access.workspace.core.decisions(filter)) {
-    const { summary, coverage } = await viewDecision(access, decision_id);
+  for await (const { decision_id } of visit.workspace.core.decisions(filter)) {
+    const { summary, coverage } = await viewDecision(visit, decision_id);
     if (page.push({ ...summary, coverage }) === limit) break;
   }
   return page;

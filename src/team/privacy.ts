@@ -13,8 +13,9 @@ import {
 import { digestOf, newId } from '../evidence/hash.ts';
 import { SUBMITTED } from '../evidence/payloads.ts';
 import { redact } from '../evidence/redaction.ts';
-import { DEFAULT_WORKSPACE, type Team, WORKSPACE_SETTINGS } from './team.ts';
+import type { Team } from './team.ts';
 import { keepOriginal } from './vault.ts';
+import { readSettings } from './workspaces.ts';
 
 export type PrivacyMode = EventBody['privacy_mode'];
 
@@ -39,8 +40,7 @@ export async function appendPrivately(
   submission: Submission,
 ): Promise<SignedEvent> {
   const { type, actor, payload, key, known } = submission;
-  const stored = await chain.store.record(WORKSPACE_SETTINGS, chain.workspace);
-  const settings: typeof DEFAULT_WORKSPACE = stored ? JSON.parse(stored) : DEFAULT_WORKSPACE;
+  const settings = await readSettings(chain.store, chain.workspace);
   const privacy_mode = submission.mode ?? history[0]?.privacy_mode ?? settings.privacy_mode;
   const payload_sha256 = digestOf(payload);
   const signed: Record<PrivacyMode, () => Payload> = {

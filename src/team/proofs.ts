@@ -7,9 +7,9 @@ import { bundleBytes } from '../evidence/bundle/write.ts';
 import type { Payload, SignedEvent } from '../evidence/event.ts';
 import { newId } from '../evidence/hash.ts';
 import { SIGNATURE_ALGORITHM } from '../evidence/keys.ts';
-import { type Access, findDecision } from './access.ts';
 import type { Workspace } from './team.ts';
 import { keptOf } from './vault.ts';
+import { findDecision, type Visit } from './visit.ts';
 
 /** The kind of record that holds the latest checkpoint, which the next one must extend. */
 const CHECKPOINT = 'checkpoint';
@@ -97,7 +97,7 @@ export async function takeCheckpoint(workspace: Workspace): Promise<object> {
 }
 
 export async function exportDecision(
-  { team, workspace: { store, core } }: Access,
+  { team, workspace: { store, core } }: Visit,
   id: string | undefined,
   includePayloads: boolean,
 ): Promise<Buffer> {

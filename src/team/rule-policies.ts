@@ -10,7 +10,7 @@ import { parseJson } from '../evidence/json.ts';
 import { policyDigest } from '../evidence/payloads.ts';
 import type { PolicyVersion } from '../policy/policy.ts';
 import { AMOUNT_THRESHOLD, numberIn } from './amount-threshold.ts';
-import { DEFAULT_WORKSPACE } from './team.ts';
+import { HOME } from './team.ts';
 
 /** The kind of a version's record, whose id is the hash of the policy's id and the version. */
 const RULE_POLICY = 'rule_policy';
@@ -53,7 +53,7 @@ export async function policiesOf(
 ): Promise<{ rules: RulePolicy[]; yaml: PolicyVersion[] }> {
   const yaml = await policiesInForce(store, workspace_id);
   const stored = (await store.records(RULE_POLICY)).map(({ value }) => parseJson(value) as Stored);
-  if (workspace_id === DEFAULT_WORKSPACE.workspace_id) stored.push(REFUND_POLICY);
+  if (workspace_id === HOME) stored.push(REFUND_POLICY);
   const settled = new Set(yaml.map(({ policy }) => policy.id));
   const rules = stored
     .sort((a, b) => b.seq - a.seq)

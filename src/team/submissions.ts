@@ -5,13 +5,13 @@ import type { Payload, SignedEvent } from '../evidence/event.ts';
 import { digestOf, sha256 } from '../evidence/hash.ts';
 import { EXECUTIONS, type LifecycleRefusal, lifecycleRefusal, REQUESTS, REVIEWS } from '../evidence/lifecycle.ts';
 import { sourceOf } from '../evidence/summary.ts';
-import { type Access, type Events, findDecision } from './access.ts';
 import { shownEvent } from './decision-views.ts';
 import { keepMaker } from './makers.ts';
 import { appendPrivately, type Submission } from './privacy.ts';
 import { appendReview, asReviewBy } from './reviews.ts';
 import { eraseOriginals } from './vault.ts';
 import { admitVerdict, foreseeVerdicts, type Question } from './verdicts.ts';
+import { type Events, findDecision, type Visit } from './visit.ts';
 
 export type NewDecision = Pick<Submission, 'mode' | 'key'> & { agentId: string; stated: Question & Payload };
 
@@ -35,7 +35,7 @@ async function earlierEvent(chain: Chain, asked: Submission, decisionId?: string
   return event;
 }
 
-export function createDecision({ team, workspace, caller }: Access, made: NewDecision): Promise<object> {
+export function createDecision({ team, workspace, caller }: Visit, made: NewDecision): Promise<object> {
   const submission: Submission = {
     type: 'decision_created',
     actor: { type: 'agent', id: made.agentId },
@@ -56,15 +56,15 @@ export function createDecision({ team, workspace, caller }: Access, made: NewDec
 }
 
 /** The caller's scope must already be known to cover the event's type. */
-export async function appendEvent(access: Access, id: string | undefined, sent: Submission): Promise<SignedEvent> {
-  const { team, workspace, caller } = access;
+export async function appendEvent(visit: Visit, id: string | undefined, sent: Submission): Promise<SignedEvent> {
+  const { team, workspace, caller } = visit;
   const isReview = REVIEWS.includes(sent.type);
   const submission = { ...(isReview ? asReviewBy(caller, sent) : sent), key: ownSpace(sent.key) };
   const outcome = await workspace.core.extend(async (chain) => {
     const history = await findDecision(chain.store, id);
     const event =
       (await earlierEvent(chain, submission, id)) ??
-      (await (isReview ? appendReview : appendOrFlag)(access, chain, history, submission));
+      (await (isReview ? appendReview : appendOrFlag)(visit, chain, history, submission));
     return typeof event === 'string' ? event : shownEvent(team, chain.store, event);
   });
   // Thrown only now, or the incident would be rolled back with the refusal.
@@ -74,7 +74,7 @@ export async function appendEvent(access: Access, id: string | undefined, sent: 
 
 /** A request or result against a verdict is refused, but only after it is kept as an incident. */
 async function appendOrFlag(
-  { team }: Access,
+  { team }: Visit,
   chain: Chain,
   history: Events,
   submission: Submission,
@@ -105,7 +105,7 @@ async function appendOrFlag(
 }
 
 /** Returns how many payloads were erased. */
-export function erasePayloads({ workspace, caller }: Access, id: string | undefined, reason: string): Promise<number> {
+export function erasePayloads({ workspace, caller }: Visit, id: string | undefined, reason: string): Promise<number> {
   return workspace.core.extend(async (chain) => {
     const history = await findDecision(chain.store, id);
     requireSubmitted(history);

@@ -67,7 +67,7 @@ export function changeWorkspace(
   });
 }
 
-async function readSettings(store: Reader, id: string): Promise<WorkspaceSettings> {
+export async function readSettings(store: Reader, id: string): Promise<WorkspaceSettings> {
   const stored = await store.record(WORKSPACE_SETTINGS, id);
   if (stored) return JSON.parse(stored);
   throw new Failure('not_found', `There is no workspace ${id}. \`loopgrid admin workspace list\` lists them.`);

@@ -5,7 +5,6 @@ import { test } from 'node:test';
 import { strFromU8, unzipSync } from 'fflate';
 import { Database } from '../../src/core/sqlite/database.ts';
 import { sha256 } from '../../src/evidence/hash.ts';
-import { DEFAULT_WORKSPACE, WORKSPACE_SETTINGS } from '../../src/team/team.ts';
 import { VAULT, VAULT_KEY_FILE } from '../../src/team/vault.ts';
 import { startTeam } from '../support/team.ts';
 import { API, MODES, ok, protocolCore, refusal, W } from './support.ts';
@@ -72,10 +71,7 @@ test('an original opens after a restart, and only for its own event', async (t) 
 test('redacted honours the workspace’s mode and fields, which cannot hide a verdict', async (t) => {
   const core = await protocolCore(t);
   const redaction_fields = ['metadata.case', 'input.items[].sku', 'Order-Id', 'decision', 'currency'];
-  const settings = JSON.stringify({ ...DEFAULT_WORKSPACE, privacy_mode: 'redacted', redaction_fields });
-  await core.team
-    .workspace('default')
-    .store.write((writer) => writer.keepRecord(WORKSPACE_SETTINGS, 'default', settings));
+  await ok(core.send('PATCH', W, core.admin, { privacy_mode: 'redacted', redaction_fields }));
   const input = { case: 'kept', items: [{ sku: CANARY, count: 2 }], deep: { order_id: CANARY }, email: CANARY };
   const id = await core.create({ input, metadata: { case: CANARY }, proposed_action: { amount: 2000 } });
   await ok(core.append(id, 'policy_evaluated', await core.evaluate({ amount: 2000 })));

@@ -2,7 +2,9 @@
 import assert from 'node:assert/strict';
 import { randomUUID } from 'node:crypto';
 import { verifyBundle } from '../../src/evidence/bundle/library.ts';
+import { canonical } from '../../src/evidence/canonical.ts';
 import { digestOf } from '../../src/evidence/hash.ts';
+import { parseJson } from '../../src/evidence/json.ts';
 import { startTeam } from '../support/team.ts';
 
 export const API = '/api/v1';
@@ -26,7 +28,8 @@ export async function protocolCore(t) {
   t.after(() => server.close());
   const dev = await server.key(['ingest', 'read'], 'dev');
   const reviewer = await server.key(['review'], 'alice');
-  const post = (path, body, key = dev) => server.send('POST', path, key, body);
+  const post = (path, body, key = dev) =>
+    server.send('POST', path, key, typeof body === 'object' ? canonical(body) : body);
   const get = (path, key = server.admin) => server.send('GET', path, key);
   const create = async (fields = {}) =>
     (await ok(post(`${API}/decisions`, { decision_type: 'refund', ...fields }))).decision_id;
@@ -104,7 +107,13 @@ export async function pythonHook(core, { session_id, tool_use_id, tool_name, too
   });
   const step = (type, suffix, actor_type, actor_id, payload) =>
     ok(core.append(id, type, payload, { actor_type, actor_id, idempotency_key: `${key}:${suffix}` }));
-  const verdict = await core.evaluate(proposed_action, { policy_id });
+  // Python passes 500.0 on as 500.0.
+  const request = {
+    method: 'POST',
+    headers: { 'x-loopgrid-key': core.dev },
+    body: canonical({ policy_id, proposed_action }),
+  };
+  const verdict = parseJson(await (await fetch(`${core.url}${W}/policies/evaluate`, request)).text());
   await step('policy_evaluated', 'policy', 'policy', policy_id, verdict);
   if (verdict.decision === 'auto_allowed') {
     await step('tool_requested', 'request', 'integration', 'claude-code', action);

@@ -1,8 +1,8 @@
 import * as z from 'zod/mini';
-import { Failure } from '../../base/failure.ts';
 import { type IssuedKey, issueRequested, listKeys, revokeKey, rotateKey, SCOPES } from '../../team/api-keys.ts';
 import { keyExpiry, keyRequest } from '../../team/terms.ts';
-import { HttpError, type Route, route, WORKSPACE_PATH as W } from '../route.ts';
+import { refusedInWords } from '../conventions.ts';
+import { type Route, route, WORKSPACE_PATH as W } from '../route.ts';
 
 const described = z.looseObject({
   key_id: z.string(),
@@ -17,11 +17,6 @@ const issued = z.extend(described, { api_key: z.string(), warning: z.string() })
 function shownOnce({ key, secret }: IssuedKey, warning: string): object {
   const { key_id, name, workspace_id, owner, scopes, expires_at } = key;
   return { key_id, name, workspace_id, owner, scopes, expires_at, api_key: secret, warning };
-}
-
-/** The protocol gives this conflict as text, without a code. */
-function asTextConflict(error: unknown): never {
-  throw error instanceof Failure && error.code === 'refused' ? new HttpError(409, error.message) : error;
 }
 
 export const KEY_ROUTES: readonly Route[] = [
@@ -62,7 +57,7 @@ export const KEY_ROUTES: readonly Route[] = [
     async handle({ workspace, params: { key = '' }, body, caller }) {
       const next = await workspace.core
         .extend((chain) => rotateKey(chain, key, body.expires_in_days, caller.owner))
-        .catch(asTextConflict);
+        .catch(refusedInWords);
       const warning = 'The predecessor is revoked immediately. This replacement key is shown once.';
       return { old_key_id: key, new_key_id: next.key.key_id, ...shownOnce(next, warning) };
     },

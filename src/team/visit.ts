@@ -7,7 +7,7 @@ import { decisionId } from '../remote/wire.ts';
 import type { ApiKey } from './api-keys.ts';
 import type { Team, Workspace } from './team.ts';
 
-export interface Access {
+export interface Visit {
   team: Team;
   workspace: Workspace;
   caller: ApiKey;

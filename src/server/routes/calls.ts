@@ -11,6 +11,7 @@ import { readPolicy } from '../../policy/source.ts';
 import * as wire from '../../remote/wire.ts';
 import type { ApiKey } from '../../team/api-keys.ts';
 import { isOutage } from '../app.ts';
+import { exactReply } from '../exact-json.ts';
 import { type Route, route, WORKSPACE_PATH as W } from '../route.ts';
 
 const receiptOf = (events: SignedEvent[]): object => ({ decision_id: events[0]?.decision_id, events });
@@ -97,7 +98,7 @@ export const CALL_ROUTES: readonly Route[] = [
         const receipts: object[] = [];
         for (const decision_id of body.decision_ids)
           receipts.push({ decision_id, events: (await reader.eventsOf(decision_id)).map(unseal) });
-        return { receipts };
+        return exactReply({ receipts });
       }),
   }),
   route({

@@ -17,10 +17,11 @@ function cacheFile(stamp) {
 /** @param {string | undefined} draft A cache to extend with what this run compiles. @returns {void} */
 function runHook(draft) {
   process.exitCode = 1; // The gate exits with its answer. A bundle that just ends has given none.
-  const code = fs.readFileSync(path.join(DIST, 'hook.cjs'), 'utf8');
-  const cache = draft ?? cacheFile(code.slice(2, 34));
+  const code = fs.readFileSync(path.join(DIST, 'hook.cjs'));
+  const cache = draft ?? cacheFile(code.toString('latin1', 2, 34));
   const cachedData = fs.existsSync(cache) ? fs.readFileSync(cache) : undefined;
-  const script = new Script(`(function(require,__dirname){${code}\n})`, { filename: 'hook.cjs', cachedData });
+  const source = Buffer.concat([Buffer.from('(function(require,__dirname){'), code, Buffer.from('\n})')]).toString();
+  const script = new Script(source, { filename: 'hook.cjs', cachedData });
   if (draft) process.on('exit', () => fs.writeFileSync(draft, script.createCachedData()));
   script.runInThisContext()(require, DIST);
 }

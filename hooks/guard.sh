@@ -72,7 +72,8 @@ run_gate() {
     set -- "$plugin/launch/start.cjs" hook "$hook" "$refresh"
   fi
   # The model reads a denial's stderr, so only the gate's own words are passed on, never a crash's stack trace.
-  { said=$(exec_clean "$node" "$@" 2>&1 >&3 3>&-); status=$?; } 3>&1
+  { said=$(exec_clean "$node" "$@" 2>&1 >&3 3>&-); status=$?; } 3>&1 2>/dev/null
+  case $status:$said in 143:*'[exit '[02]']') status=${said%]} status=${status##* } said=${said%'[exit '*} ;; esac
   case $status:$said in 2:* | *:[Ll]oop[Gg]rid:*) printf '%s\n' "$said" >&2 ;; esac
   case $status in 0 | 2) exit $status ;; esac
 }

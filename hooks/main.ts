@@ -11,12 +11,14 @@ import { type StatePaths, statePaths } from '../src/config/paths.ts';
 import { loadSqlite } from '../src/core/sqlite/driver.ts';
 import { gate } from '../src/gate/gate.ts';
 import { HOOK_NAMES } from '../src/gate/hook.ts';
-import { MAX_INPUT_BYTES } from '../src/gate/hook-input.ts';
 import { Local } from '../src/gate/local.ts';
 import { type Outcome, SILENT } from '../src/gate/outcome.ts';
+import { Stdin } from './stdin.ts';
 
 /** From this process's start. What is left of the hook's 10 s is for the guard, the spool and the answer. */
 const DEADLINE_MS = 9000;
+
+const stdin = new Stdin();
 
 async function run(argument: string | undefined, refresh: boolean): Promise<Outcome> {
   const name = HOOK_NAMES.find((known) => known === argument);
@@ -27,7 +29,11 @@ async function run(argument: string | undefined, refresh: boolean): Promise<Outc
   if (!name || !activation) return SILENT;
   if (refresh) refreshQuietly(paths, activation);
   const local = new Local(paths);
-  const outcome = await gate({ name, env: process.env, readInput, deadline: DEADLINE_MS }, activation, local);
+  const outcome = await gate(
+    { name, env: process.env, readInput: () => stdin.readAll(), deadline: DEADLINE_MS },
+    activation,
+    local,
+  );
   local.close();
   return outcome;
 }
@@ -40,30 +46,15 @@ function refreshQuietly(paths: StatePaths, { status, declared }: Activation): vo
   }
 }
 
-/** Past the limit only the end is kept, which holds the id that the gap is filed under. */
-function readInput(): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let size = 0;
-    let tail: Buffer[] = [];
-    const finish = (): void => {
-      process.stdin.pause();
-      resolve(Buffer.concat([...chunks, ...tail]));
-    };
-    process.stdin.on('end', finish).on('error', reject);
-    process.stdin.on('data', (chunk: Buffer) => {
-      if (size <= MAX_INPUT_BYTES) chunks.push(chunk);
-      else tail = [...tail.slice(-1), chunk];
-      size += chunk.length;
-      if (size > 8 * MAX_INPUT_BYTES) finish();
-    });
-  });
-}
-
 run(process.argv[2], process.argv[3] === 'refresh').then(
   ({ exitCode, stdout, stderr }) => {
     if (stdout) writeSync(1, stdout);
     if (stderr) writeSync(2, stderr);
+    if (stdin.waiting) {
+      // The input never ended. Only a signal can end this process now, so the guard is told the status in words.
+      writeSync(2, `[exit ${exitCode}]`);
+      process.kill(process.pid);
+    }
     process.exit(exitCode);
   },
   (error: unknown) => {

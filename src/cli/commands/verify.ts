@@ -4,6 +4,7 @@ import { PublicKey } from '../../evidence/keys.ts';
 import { readCheckpointFile } from '../checkpoint-file.ts';
 import { readText } from '../files.ts';
 import type { Reporting } from '../output.ts';
+import { verifyBundleFile } from '../verify-bundle.ts';
 import { verifyLedger } from '../verify-ledger.ts';
 
 interface VerifyOptions extends Reporting {
@@ -15,19 +16,22 @@ interface VerifyOptions extends Reporting {
 export function addVerifyCommand(program: Command): void {
   program
     .command('verify')
-    .description('check the ledger; exits 0 verified, 2 altered, 3 intact but the signer is unconfirmed')
+    .description('check a bundle or the ledger; exits 0 verified, 2 altered, 3 intact but the signer is unconfirmed')
+    .argument('[bundle]', 'a ZIP from `loopgrid export`; default: this machine’s ledger')
     .option('--key <pem>', 'the public key to trust; default: this machine’s')
     .option('--checkpoint <file>', 'a checkpoint that it must bear out')
     .option('--tsa-ca <pem>', 'the CA that the checkpoint’s timestamp must lead to')
     .option('--json', 'print JSON')
-    .action(async (options: VerifyOptions) => {
+    .action(async (bundle: string | undefined, options: VerifyOptions) => {
       const trusted = options.key === undefined ? undefined : readKey(options.key);
       if (options.tsaCa !== undefined && options.checkpoint === undefined) {
         throw new Failure('bad_input', '--tsa-ca checks a checkpoint’s timestamp. Add --checkpoint FILE.');
       }
       const checkpoint =
         options.checkpoint === undefined ? undefined : await readCheckpointFile(options.checkpoint, options.tsaCa);
-      process.exitCode = await verifyLedger(trusted, checkpoint, options);
+      process.exitCode = await (bundle === undefined
+        ? verifyLedger(trusted, checkpoint, options)
+        : verifyBundleFile(bundle, trusted, checkpoint, options));
     });
 }
 

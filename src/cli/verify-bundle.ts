@@ -27,7 +27,7 @@ export async function verifyBundleFile(
         valid: false,
         intact: false,
         contents: null,
-        failures: [...checked.failures, { code: 'checkpoint', message: untimely }],
+        failures: [...checked.failures, { code: 'checkpoint_mismatch', message: untimely }],
       }
     : checked;
   const custody = checkpoint && { ...checkpoint, note: undefined };

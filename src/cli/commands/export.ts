@@ -49,7 +49,7 @@ async function exportBundle(id: string | undefined, options: ExportOptions): Pro
   const wanted = wantedBy(id, options);
   const open = opener(options);
   const file = destination(options.out);
-  const checkpoint = options.checkpoint === undefined ? undefined : readCheckpointFile(options.checkpoint).note;
+  const checkpoint = options.checkpoint === undefined ? undefined : (await readCheckpointFile(options.checkpoint)).note;
   const unopened: string[] = [];
   let not_disclosed = 0;
   const onUnopened: WriteOptions['onUnopened'] = ({ decision_id, part, missing }) => {

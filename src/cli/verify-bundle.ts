@@ -4,7 +4,7 @@ import type { BundleVerification } from '../evidence/bundle/api.d.ts';
 import type { Trust } from '../evidence/bundle/trust.ts';
 import { checkBundle } from '../evidence/bundle/verify.ts';
 import type { PublicKey } from '../evidence/keys.ts';
-import { type CheckpointFile, describeCustody } from './checkpoint-file.ts';
+import { type CheckpointFile, describeCustody, timestampFails } from './checkpoint-file.ts';
 import { local } from './context.ts';
 import { counted, note, type Reporting, report } from './output.ts';
 import { withProgress } from './progress.ts';
@@ -17,10 +17,20 @@ export async function verifyBundleFile(
   options: Reporting,
 ): Promise<number> {
   const trust = pinned ? { pinned } : { own: ownKeys() };
-  const result = await withProgress('Verifying events', (onProgress) =>
+  const checked = await withProgress('Verifying events', (onProgress) =>
     checkBundle(file, { ...trust, checkpoint: checkpoint?.note, onProgress }),
   );
-  const custody = checkpoint && { file: checkpoint.file, rewritable: checkpoint.rewritable };
+  const untimely = checkpoint && timestampFails(checkpoint) && `${checkpoint.file}: ${describeCustody(checkpoint)}`;
+  const result: BundleVerification = untimely
+    ? {
+        ...checked,
+        valid: false,
+        intact: false,
+        contents: null,
+        failures: [...checked.failures, { code: 'checkpoint_mismatch', message: untimely }],
+      }
+    : checked;
+  const custody = checkpoint && { ...checkpoint, note: undefined };
   report(options, { ...result, checkpoint: custody ?? null }, () => describe(result, checkpoint));
   if (!result.intact) return 2;
   return result.valid ? 0 : 3;

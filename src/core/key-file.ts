@@ -1,4 +1,4 @@
-import { existsSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, renameSync, rmSync, statSync } from 'node:fs';
 import { errorMessage, Failure } from '../base/failure.ts';
 import { createOnce, readIfPresent, replaceFile } from '../base/files.ts';
 import { SigningKey } from '../evidence/keys.ts';
@@ -8,7 +8,7 @@ export class KeyFile {
   readonly #path: string;
   /** Holds a new key from before its handover is written until after, so that no crash loses either key. */
   readonly #nextPath: string;
-  #loaded: { pem: Buffer; key: SigningKey } | undefined;
+  #loaded: { pem: Buffer; key: SigningKey; stamp?: string } | undefined;
 
   constructor(path: string) {
     this.#path = path;
@@ -17,7 +17,7 @@ export class KeyFile {
 
   /**
    * The key on disk, preferring the one with this id. Undefined if there is none that can be read.
-   * Read each time: a long-lived process must not sign with a key that has gone.
+   * Looked at each time: a long-lived process must not sign with a key that has gone.
    */
   held(keyId?: string): SigningKey | undefined {
     const current = this.#tryReading(this.#path);
@@ -62,8 +62,11 @@ export class KeyFile {
 
   #read(path: string): SigningKey | undefined {
     try {
+      const stamp = stampOf(path);
+      if (stamp !== undefined && stamp === this.#loaded?.stamp) return this.#loaded.key;
       const pem = readIfPresent(path);
       if (pem && !this.#loaded?.pem.equals(pem)) this.#loaded = { pem, key: new SigningKey(pem) };
+      if (pem && this.#loaded) this.#loaded.stamp = stamp;
       return pem && this.#loaded?.key;
     } catch (error) {
       throw this.#unavailable(`cannot be read (${errorMessage(error)})`);
@@ -76,4 +79,10 @@ export class KeyFile {
       `The signing key ${this.#path} ${problem}. Put it back from a backup or, if it is lost, run \`loopgrid key rotate --lost\`.`,
     );
   }
+}
+
+/** Differs after any change to the file. A fresh file has none: a second change could come in the same clock tick. */
+function stampOf(path: string): string | undefined {
+  const file = statSync(path, { throwIfNoEntry: false });
+  return file && Date.now() - file.ctimeMs > 2000 ? `${file.dev} ${file.ino} ${file.ctimeMs}` : undefined;
 }

@@ -12,15 +12,35 @@ import type { Reader, StoredPolicy } from './store.ts';
 
 export const POLICY_CHANGE = 'loopgrid_policy_change';
 
+/** Parsing and hashing a policy costs more than judging a call, so the last version seen of each is kept. */
+const lastSeen = new Map<string, { source: string | Policy; version: PolicyVersion }>();
+const texts = new WeakMap<Policy, string>();
+
+/** `source` is a stored policy's text, or a shipped policy. */
+function versionFrom(source: string | Policy, workspace: string, id: string, number?: string): PolicyVersion {
+  const name = `${workspace}\n${id}`;
+  const last = lastSeen.get(name);
+  if (last?.source === source && (number === undefined || number === last.version.version)) return last.version;
+  const version = versionOf(typeof source === 'string' ? JSON.parse(source) : source, workspace, number);
+  lastSeen.set(name, { source, version });
+  return version;
+}
+
+function textOf(policy: Policy): string {
+  const text = texts.get(policy) ?? canonical(policy);
+  texts.set(policy, text);
+  return text;
+}
+
 export function storedVersion(stored: StoredPolicy, workspace: string): PolicyVersion {
-  return versionOf(JSON.parse(stored.policy), workspace, stored.version);
+  return versionFrom(stored.policy, workspace, stored.policy_id, stored.version);
 }
 
 export async function policyInForce(store: Reader, workspace: string, id: string): Promise<PolicyVersion> {
   const [applied] = await store.appliedPolicies(id);
   if (applied) return storedVersion(applied, workspace);
   const shipped = shippedPolicy(id);
-  if (shipped) return versionOf(shipped, workspace);
+  if (shipped) return versionFrom(shipped, workspace, id);
   throw new Failure(
     'policy_unavailable',
     `There is no policy "${id}". Add it with \`loopgrid policy apply FILE\`, or pick one that \`loopgrid policy list\` shows.`,
@@ -79,7 +99,7 @@ export async function appendVerdict(
     policy_digest: digest,
     input_commitment: inputCommitment(action),
   };
-  await chain.store.keepPolicy({ policy_id: policy.id, version, policy: canonical(policy), decision_id: null });
+  await chain.store.keepPolicy({ policy_id: policy.id, version, policy: textOf(policy), decision_id: null });
   await chain.append(history, 'policy_evaluated', { type: 'policy', id: policy.id }, payload, key);
   return payload;
 }

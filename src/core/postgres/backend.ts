@@ -1,4 +1,5 @@
 /** A team's ledger in PostgreSQL, which any number of replicas may share. */
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { uptimeMs } from '../../base/clock.ts';
 import { Failure } from '../../base/failure.ts';
 import type { Backend, Store, StoredRecord } from '../store.ts';
@@ -15,6 +16,7 @@ export async function postgresBackend(url: string): Promise<Backend> {
     await database.close();
     throw error;
   }
+  const findOne = finder(database);
   const stores = new Map<string, Store>();
   return {
     store(workspace) {
@@ -23,10 +25,28 @@ export async function postgresBackend(url: string): Promise<Backend> {
       return store;
     },
     findRecords: (kind, id) =>
-      id === undefined
-        ? database.query<StoredRecord>(`${RECORDS} WHERE kind = $1`, [kind])
-        : database.query<StoredRecord>(`${RECORDS} WHERE kind = $1 AND id = $2`, [kind, sought(id)]),
+      id === undefined ? database.query<StoredRecord>(`${RECORDS} WHERE kind = $1`, [kind]) : findOne(kind, id),
     close: () => database.close(),
+  };
+}
+
+/**
+ * Each request looks up its key, so those that arrive together share a statement. None shares one that was already
+ * sent, and nothing is cached: a key that was revoked through any replica opens nothing from then on.
+ */
+function finder(database: Database): (kind: string, id: string) => Promise<StoredRecord[]> {
+  const unsent = new Map<string, { ids: (string | null)[]; found: Promise<StoredRecord[]> }>();
+  const send = async (kind: string): Promise<StoredRecord[]> => {
+    await nextTurn();
+    const ids = unsent.get(kind)?.ids;
+    unsent.delete(kind);
+    return database.query(`${RECORDS} WHERE kind = $1 AND id = ANY ($2)`, [kind, ids]);
+  };
+  return async (kind, id) => {
+    const lookUp = unsent.get(kind) ?? { ids: [], found: send(kind) };
+    unsent.set(kind, lookUp);
+    lookUp.ids.push(sought(id));
+    return (await lookUp.found).filter((record) => record.id === id);
   };
 }
 

@@ -115,7 +115,8 @@ function conditionFor(fragment: Fragment): string[] {
     'inSomeEvent' in fragment ? ['EXISTS', fragment.inSomeEvent] : ['NOT EXISTS', fragment.inNoEvent];
   return [
     `${test} (SELECT 1 FROM events AS own INDEXED BY events_by_decision WHERE own.decision_id = events.decision_id
-     AND own.event_type != 'decision_created' AND (${texts.map(() => 'instr(own.body, ?)').join(' OR ')}))`,
+     AND own.workspace_id = events.workspace_id AND own.event_type != 'decision_created'
+     AND (${texts.map(() => 'instr(own.body, ?)').join(' OR ')}))`,
     ...texts,
   ];
 }

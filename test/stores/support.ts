@@ -44,9 +44,9 @@ export function reportOf({ key, action, circumstances }) {
 }
 
 /** `admin` is the key that it printed, if it was the first. */
-export async function startReplica({ folder, databaseUrl = undefined, port = 0, nodeFlags = [] }) {
+export async function startReplica({ folder, databaseUrl = undefined, port = 0 }) {
   const where = ['--data', folder, '--port', String(port), ...(databaseUrl ? ['--database-url', databaseUrl] : [])];
-  const child = spawn(process.execPath, [...nodeFlags, join(ROOT, 'launch', 'loopgrid.cjs'), 'serve', ...where], {
+  const child = spawn(process.execPath, [join(ROOT, 'launch', 'loopgrid.cjs'), 'serve', ...where], {
     env: { HOME: scratchFolder() },
   });
   const kill = () => child.kill('SIGKILL');

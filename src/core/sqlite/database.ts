@@ -56,7 +56,10 @@ export class Database {
     this.#connection?.handle.exec('PRAGMA secure_delete = ON');
   }
 
-  /** Called in a write that deletes what must then be in neither the file nor its log. */
+  /**
+   * Called in a write that deletes what must then be in neither a free page nor the log. SQLite can still leave a copy
+   * of a row that it moved in the slack of a page in use, which only VACUUM clears.
+   */
   erasing(): void {
     this.overwriteFreed();
     this.#logHoldsErased = true;

@@ -1,13 +1,12 @@
 /** Opens a team's Core from its data folder and its database, and refuses a pair that do not belong together. */
-import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { Failure } from '../base/failure.ts';
-import { makePrivateFolder } from '../base/files.ts';
 import { batched } from '../core/batching.ts';
 import { postgresBackend } from '../core/postgres/backend.ts';
 import { Database } from '../core/sqlite/database.ts';
 import { sqliteBackend } from '../core/sqlite/store.ts';
 import type { Backend } from '../core/store.ts';
+import { checkSecrets } from './secrets.ts';
 import { SigningKeys } from './signing-keys.ts';
 import { DEFAULT_WORKSPACE, HOME, Team } from './team.ts';
 
@@ -19,9 +18,7 @@ export interface Location {
 
 /** Sets the Core up if it is new. Of replicas that start together, just one is given the first admin key. */
 export function startTeam(location: Location, owner: string, onAdminKey: (secret: string) => void): Promise<Team> {
-  makePrivateFolder(location.folder);
   return open(location, async (team, keys) => {
-    chmodSync(location.folder, 0o700);
     keys.create();
     const secret = await team.createWorkspace(DEFAULT_WORKSPACE, owner);
     if (secret) onAdminKey(secret);
@@ -54,7 +51,7 @@ async function open(location: Location, whenNew: (team: Team, keys: SigningKeys)
   try {
     if (!(await team.workspace(HOME).store.read((reader) => reader.last()))) await whenNew(team, keys);
     for (const { core } of await team.chains()) await core.publicKey(); // Half a rotation needs both keys.
-    await checkReady(team);
+    await checkSecrets(team);
     return team;
   } catch (error) {
     await team.backend.close();

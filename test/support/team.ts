@@ -10,14 +10,14 @@ import { issueKey } from '../../src/team/api-keys.ts';
 import { DEFAULT_WORKSPACE, Team } from '../../src/team/team.ts';
 import { scratchFolder } from './scratch.ts';
 
-export async function startTeam({ folder = scratchFolder(), backend = undefined, port = 0 } = {}) {
+export async function startTeam({ folder = scratchFolder(), backend = undefined, port = 0, options = {} } = {}) {
   const team = new Team(
     backend ?? sqliteBackend(new Database(join(folder, 'ledger.sqlite3'))),
     new KeyFile(join(folder, 'signing-key.pem')),
     folder,
   );
   const admin = await team.createWorkspace(DEFAULT_WORKSPACE, 'admin');
-  const server = serve({ fetch: createApp(team, console.error).fetch, hostname: '127.0.0.1', port });
+  const server = serve({ fetch: createApp(team, console.error, options).fetch, hostname: '127.0.0.1', port });
   await once(server, 'listening');
   const url = `http://127.0.0.1:${server.address().port}`;
   return {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { Database } from '../../src/core/sqlite/database.ts';
 import { startTeam } from '../../src/team/open.ts';
-import { rotateSigningKey } from '../../src/team/rotation.ts';
+import { type Rotation, rotateSigningKey } from '../../src/team/rotation.ts';
 import { DEFAULT_WORKSPACE } from '../../src/team/team.ts';
 import { Scratch, write } from '../support/scratch.ts';
 import { admin, call, dataOf, newKey, SECRET, serving, W } from './support.ts';
@@ -109,7 +109,7 @@ test('rotating the signing key under load passes every workspace to it, and fail
   const { send, url } = await serving(t, scratch);
   const { api_key } = await newKey(scratch, 'ingest');
   const before = await admin(scratch, 'signing-key', 'show');
-  let rotation;
+  let rotation: Rotation | undefined;
   const rotating = admin(scratch, 'signing-key', 'rotate').then((done) => {
     rotation = done;
   });

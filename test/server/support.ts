@@ -1,3 +1,4 @@
+import type { ChildProcess } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:net';
@@ -19,8 +20,8 @@ export const dataOf = (scratch) => join(scratch.home, '.loopgrid', 'core');
 
 /** The real `loopgrid serve`, once it listens. */
 export async function serving(t, scratch = new Scratch(), args = [], env = {}) {
-  let child;
-  let listening;
+  let child: ChildProcess;
+  let listening: (line: string) => void;
   const started = new Promise((resolve) => {
     listening = resolve;
   });

@@ -1,13 +1,15 @@
 /** The data folder's secrets other than the signing key. The database keeps their hashes, to know its own. */
+
 import { randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { createOnce, readIfPresent } from '../base/files.ts';
 import { sha256 } from '../evidence/hash.ts';
 import { notShared } from './signing-keys.ts';
 import { HOME, type Team } from './team.ts';
+import { VAULT_KEY_FILE } from './vault.ts';
 
 /** Files of 32 random bytes. */
-const SECRET_FILES = ['payload-key'];
+const SECRET_FILES = [VAULT_KEY_FILE];
 const SECRET_HASH = 'secret_hash';
 
 /** Makes each at the first start. A replica that made its own would write what no other can read. */

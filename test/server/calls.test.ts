@@ -108,3 +108,42 @@ test('another workspace sees nothing of a call, even with its ids', async (t) =>
   assert.equal((await there(`/claims/${decision_id}`, claim)).status, 404);
   assert.notEqual((await there('/calls', sent)).body.decision_id, decision_id);
 });
+
+test('an id that is used for anything else is refused for good, and holds up no batch', async (t) => {
+  const { batch } = await ingesting(t);
+  const sent = call();
+  const found = findingOf(sent);
+  const results = await batch(
+    { call: sent },
+    { call: { ...sent, key: 'another' } },
+    { call: { ...call(), id: 'same', key: 'same' } },
+    { call: { ...sent, circumstances: { ...sent.circumstances, mode: 'enforce' } } },
+    found,
+    { finding: { ...found.finding, finding: { finding: 'failed', found_by: 'person' } } },
+    { call: call() },
+  );
+  const conflict = 'idempotency_conflict';
+  assert.deepEqual(
+    results.map(({ refused }) => refused?.code ?? 'ok'),
+    ['ok', conflict, conflict, conflict, 'ok', conflict, 'ok'],
+  );
+});
+
+test('an ingest key can neither add to another owner’s call nor read it', async (t) => {
+  const { post, send, key } = await ingesting(t);
+  const sent = call();
+  const { decision_id } = (await post('/calls', sent)).body;
+  const other = await key(['ingest'], 'sam');
+  const { results } = (
+    await send('POST', `${W}/batch`, other, { entries: [resultOf(sent), findingOf(sent), { call: sent }] })
+  ).body;
+  assert.deepEqual(
+    results.map(({ refused }) => refused?.code),
+    ['refused', 'refused', 'refused'],
+  );
+  assert.deepEqual(
+    (await send('POST', `${W}/receipts`, other, { decision_ids: [decision_id] })).body.receipts[0].events,
+    [],
+  );
+  assert.equal((await post('/receipts', { decision_ids: [decision_id] })).body.receipts[0].events.length, 3);
+});

@@ -1,48 +1,19 @@
 /** The routes that this plugin's own client uses. Their schemas are in src/remote/wire.ts. */
 import * as z from 'zod/mini';
-import { asFailure, Failure } from '../../base/failure.ts';
-import { decideCall, recordFinding, recordReport } from '../../core/calls.ts';
-import { type Chain, historyWithKey, unseal } from '../../core/chain.ts';
-import type { Call } from '../../core/core.ts';
+import { asFailure } from '../../base/failure.ts';
+import { unseal } from '../../core/chain.ts';
 import { storedSuccession } from '../../core/keys.ts';
 import type { SignedEvent } from '../../evidence/event.ts';
-import { summarize } from '../../evidence/summary.ts';
-import { readPolicy } from '../../policy/source.ts';
 import * as wire from '../../remote/wire.ts';
-import type { ApiKey } from '../../team/api-keys.ts';
+import { applyPolicyText } from '../../team/admin.ts';
+import { allows } from '../../team/api-keys.ts';
+import { keysOf, take } from '../../team/entries.ts';
+import { makerOf, sameOwner } from '../../team/makers.ts';
 import { isOutage } from '../app.ts';
 import { exactReply } from '../exact-json.ts';
 import { type Route, route, WORKSPACE_PATH as W } from '../route.ts';
 
 const receiptOf = (events: SignedEvent[]): object => ({ decision_id: events[0]?.decision_id, events });
-
-/** Who made a call is the Core's word, from the key. */
-function by<Made extends Call>(call: Made, { key_id, owner }: ApiKey): Made {
-  return { ...call, circumstances: { ...call.circumstances, caller: { key_id, owner } } };
-}
-
-async function take(chain: Chain, entry: wire.WireEntry, caller: ApiKey): Promise<SignedEvent[]> {
-  if ('call' in entry) return (await decideCall(chain, by(entry.call, caller))).events;
-  if ('report' in entry) return recordReport(chain, { ...entry.report, call: by(entry.report.call, caller) });
-  const { id, key, finding } = entry.finding;
-  const history = await historyWithKey(chain.store, key);
-  if (!history) throw new Failure('not_found', 'The Core has no such call.');
-  if (await chain.store.withKey(id)) return history;
-  return recordFinding(
-    chain,
-    summarize(history).decision_id,
-    finding,
-    finding.found_by === 'person' ? caller.owner : 'claude-code',
-    id,
-  );
-}
-
-/** The idempotency keys that `take` looks up. */
-function keysOf(entry: wire.WireEntry): string[] {
-  if ('report' in entry) return [entry.report.id, entry.report.call.key ?? entry.report.id];
-  const { id, key } = 'call' in entry ? entry.call : entry.finding;
-  return [id, key];
-}
 
 export const CALL_ROUTES: readonly Route[] = [
   route({
@@ -93,11 +64,16 @@ export const CALL_ROUTES: readonly Route[] = [
     scope: 'any',
     body: wire.receiptsRequest,
     reply: wire.receiptsReply,
-    handle: ({ workspace, body }) =>
+    handle: ({ workspace, body, caller }) =>
       workspace.store.read(async (reader) => {
         const receipts: object[] = [];
-        for (const decision_id of body.decision_ids)
-          receipts.push({ decision_id, events: (await reader.eventsOf(decision_id)).map(unseal) });
+        for (const decision_id of body.decision_ids) {
+          const events = (await reader.eventsOf(decision_id)).map(unseal);
+          const maker = events[0] && (await makerOf(reader, events[0]));
+          const readable =
+            allows(caller, 'read') || allows(caller, 'review') || sameOwner(maker?.owner ?? '', caller.owner);
+          receipts.push({ decision_id, events: readable ? events : [] });
+        }
         return exactReply({ receipts });
       }),
   }),
@@ -151,11 +127,8 @@ export const CALL_ROUTES: readonly Route[] = [
     scope: 'admin',
     body: z.object({ yaml: z.string() }),
     reply: z.extend(wire.policyInForce, { changed: z.boolean() }),
-    async handle({ workspace: { core }, body, caller }) {
-      const policy = await readPolicy(body.yaml, 'policy', async () =>
-        (await core.policies()).map((each) => each.policy),
-      );
-      const { applied, changed } = await core.applyPolicy(policy, caller.owner);
+    async handle({ workspace, body, caller }) {
+      const { applied, changed } = await applyPolicyText(workspace, body.yaml, 'policy', caller.owner);
       return { ...applied, changed };
     },
   }),

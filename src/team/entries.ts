@@ -1,0 +1,53 @@
+/** What a client's hooks send of a call, taken into the chain once however often it is sent. */
+import { Failure } from '../base/failure.ts';
+import { decideCall, recordFinding, recordReport } from '../core/calls.ts';
+import { type Chain, historyWithKey, unseal } from '../core/chain.ts';
+import type { Call } from '../core/core.ts';
+import { canonical } from '../evidence/canonical.ts';
+import type { SignedEvent } from '../evidence/event.ts';
+import type { Circumstances } from '../evidence/payloads.ts';
+import { summarize } from '../evidence/summary.ts';
+import type { WireEntry } from '../remote/wire.ts';
+import type { ApiKey } from './api-keys.ts';
+import { sameOwner } from './makers.ts';
+
+/** The entry's own id, and its call's key if it has one. */
+export function keysOf(entry: WireEntry): [id: string, ...key: string[]] {
+  const { id, key } =
+    'report' in entry
+      ? { id: entry.report.id, key: entry.report.call.key }
+      : 'call' in entry
+        ? entry.call
+        : entry.finding;
+  return key === null ? [id] : [id, key];
+}
+
+const conflict = (): Failure => new Failure('idempotency_conflict', 'This id was used before, for something else.');
+
+/** Returns the call's events. */
+export async function take(chain: Chain, entry: WireEntry, caller: ApiKey): Promise<SignedEvent[]> {
+  const [id, key] = keysOf(entry);
+  const sentBefore = await chain.store.withKey(id);
+  const history = await historyWithKey(chain.store, key ?? id);
+  const opened = history?.[0]?.payload.metadata as Partial<Circumstances> | undefined;
+  if (id === key || (sentBefore && sentBefore.decision_id !== history?.[0]?.decision_id)) throw conflict();
+  if (history && !sameOwner(opened?.caller?.owner ?? '', caller.owner)) {
+    throw new Failure('refused', 'Another owner’s key made this call.');
+  }
+
+  if ('report' in entry) return recordReport(chain, { ...entry.report, call: by(entry.report.call, caller) });
+  if ('call' in entry) {
+    if (sentBefore && opened?.mode !== entry.call.circumstances.mode) throw conflict();
+    return (await decideCall(chain, by(entry.call, caller))).events;
+  }
+  const { finding } = entry.finding;
+  if (!history) throw new Failure('not_found', 'The Core has no such call.');
+  if (sentBefore && canonical(unseal(sentBefore).payload) !== canonical(finding)) throw conflict();
+  const finder = finding.found_by === 'person' ? caller.owner : 'claude-code';
+  return sentBefore ? history : recordFinding(chain, summarize(history).decision_id, finding, finder, id);
+}
+
+/** Who made a call is the Core's word, from the key. */
+function by<Made extends Call>(call: Made, { key_id, owner }: ApiKey): Made {
+  return { ...call, circumstances: { ...call.circumstances, caller: { key_id, owner } } };
+}

@@ -3,6 +3,7 @@
  * Exit 0 and 2 are answers. Any other status leaves the answer to the guard.
  */
 import { writeSync } from 'node:fs';
+import { join } from 'node:path';
 import { asFailure } from '../src/base/failure.ts';
 import { isFile } from '../src/base/files.ts';
 import { type Activation, activateSession } from '../src/config/activation.ts';
@@ -14,6 +15,7 @@ import { HOOK_NAMES } from '../src/gate/hook.ts';
 import { MAX_INPUT_BYTES } from '../src/gate/hook-input.ts';
 import { Local } from '../src/gate/local.ts';
 import { type Outcome, SILENT } from '../src/gate/outcome.ts';
+import type * as Remote from '../src/remote/client.ts';
 
 /** From this process's start. What is left of the hook's 10 s is for the guard, the spool and the answer. */
 const DEADLINE_MS = 9000;
@@ -26,10 +28,16 @@ async function run(argument: string | undefined, refresh: boolean): Promise<Outc
   if (!name || activation?.status === 'governed') await loadSqlite();
   if (!name || !activation) return SILENT;
   if (refresh) refreshQuietly(paths, activation);
-  const local = new Local(paths);
+  const remote = activation.status === 'governed' && activation.core ? await loadRemote() : undefined;
+  const local = new Local(paths, remote?.Client);
   const outcome = await gate({ name, env: process.env, readInput, deadline: DEADLINE_MS }, activation, local);
   local.close();
   return outcome;
+}
+
+/** The path is computed so that the bundler does not follow it. */
+function loadRemote(): Promise<typeof Remote> {
+  return import(join(import.meta.dirname, 'remote.cjs'));
 }
 
 function refreshQuietly(paths: StatePaths, { status, declared }: Activation): void {

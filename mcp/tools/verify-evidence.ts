@@ -11,6 +11,7 @@ const verification = z.object({
   valid: z.boolean(),
   intact: z.boolean(),
   signer: z.enum(['confirmed', 'unconfirmed']),
+  unsigned: z.boolean().optional().describe('Some of the decision still waits for a remote Core.'),
   checkpoints: z.array(z.looseObject({ holds: z.boolean() })),
   scope: z.enum(['decision', 'ledger']),
   checked_events: z.number(),

@@ -15,7 +15,7 @@ import { type Chain, historyOf, historyWithKey, unseal } from './chain.ts';
 import type { Call, CallReport, CallRequest, CallVerdict } from './core.ts';
 import { appendVerdict, policyInForce } from './policies.ts';
 
-const GATE: Actor = { type: 'integration', id: 'claude-code' };
+export const GATE: Actor = { type: 'integration', id: 'claude-code' };
 const TOOL: Actor = { type: 'tool', id: 'claude-code' };
 
 /** The states that leave open what became of a call. */
@@ -112,7 +112,7 @@ export async function recordFinding(
   return history;
 }
 
-function openCall(chain: Chain, { key, action, circumstances }: Call): Promise<SignedEvent[]> {
+export function openCall(chain: Chain, { key, action, circumstances }: Call): Promise<SignedEvent[]> {
   const { model, ...metadata } = circumstances;
   return chain.open(
     {

@@ -56,6 +56,10 @@ export interface Summary {
   project_id: string | null;
   session_sha256: string | null;
   tool_use_sha256: string | null;
+  /** The remote Core and workspace that it belongs to. This and `unsigned` are the client's word. */
+  core?: string;
+  /** Some of it comes from entries that the remote Core has not signed. */
+  unsigned?: true;
 }
 
 interface CreatedPayload {

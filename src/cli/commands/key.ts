@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { local, osUser, requirePerson } from '../context.ts';
+import { chosenCore, local, osUser, requirePerson } from '../context.ts';
 import { type Reporting, report } from '../output.ts';
 
 export function addKeyCommands(program: Command): void {
@@ -9,7 +9,7 @@ export function addKeyCommands(program: Command): void {
     .description('print the public key as PEM, for a verifier to pin')
     .option('--json', 'print JSON')
     .action(async (options: Reporting) => {
-      const { id, pem } = await local.core.publicKey();
+      const { id, pem } = await chosenCore().publicKey();
       report(options, { key_id: id, pem }, () => pem.trimEnd());
     });
   key
@@ -20,7 +20,7 @@ export function addKeyCommands(program: Command): void {
     .action(async (options: Reporting & { lost?: boolean }) => {
       requirePerson('rotate the key');
       const lost = options.lost ?? false;
-      const { from, to } = await local.core.rotateKey(osUser(), lost, local.keptCheckpoint());
+      const { from, to } = await chosenCore().rotateKey(osUser(), lost, local.keptCheckpoint());
       const advice = lost
         ? `The history is kept. A pin of ${from.id} confirms nothing from here on, so give verifiers the new key: \`loopgrid key show\`.`
         : 'Everything earlier still verifies, and so does a pin of an earlier key.';

@@ -47,5 +47,20 @@ export const MIGRATIONS: readonly string[] = [
      transcript TEXT,
      PRIMARY KEY (session_sha256, tool_use_sha256)
    ) STRICT, WITHOUT ROWID;
-   CREATE TABLE salts (sha256 TEXT PRIMARY KEY, salt TEXT NOT NULL) STRICT, WITHOUT ROWID;`,
+   CREATE TABLE salts (sha256 TEXT PRIMARY KEY, salt TEXT NOT NULL) STRICT, WITHOUT ROWID;
+
+   -- What waits for a remote Core. Its receipts are in events, with its URL and workspace as the workspace_id.
+   CREATE TABLE outbox (
+     position INTEGER PRIMARY KEY AUTOINCREMENT,
+     core TEXT NOT NULL,
+     id TEXT NOT NULL,
+     call_key TEXT NOT NULL,
+     queued_at TEXT NOT NULL,
+     standing TEXT NOT NULL,
+     refusal TEXT,
+     entry TEXT NOT NULL,
+     UNIQUE (core, id)
+   ) STRICT;
+   CREATE INDEX outbox_by_call ON outbox (core, call_key);
+   CREATE INDEX outbox_in_order ON outbox (core, standing);`,
 ];

@@ -13,6 +13,7 @@ const BUNDLES = {
   library: 'src/evidence/bundle/library.ts',
   age: 'src/gate/age.ts',
   remote: 'src/remote/client.ts',
+  server: 'src/server/main.ts',
 };
 const SOURCES = ['src', 'hooks', 'mcp', 'launch'];
 const PATIENCE_MS = 5000;

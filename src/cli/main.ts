@@ -2,6 +2,7 @@ import { availableParallelism } from 'node:os';
 import { Command } from 'commander';
 import { asFailure, errorCode } from '../base/failure.ts';
 import { VERSION } from '../base/package.ts';
+import { addAdminCommands } from './commands/admin.ts';
 import { addAuditCommand } from './commands/audit.ts';
 import { addBackupCommands } from './commands/backup.ts';
 import { addCheckpointCommand } from './commands/checkpoint.ts';
@@ -15,6 +16,7 @@ import { addLogCommand } from './commands/log.ts';
 import { addPolicyCommands } from './commands/policy.ts';
 import { addPolicyTrials } from './commands/policy-trials.ts';
 import { addReconcileCommand } from './commands/reconcile.ts';
+import { addServeCommand } from './commands/serve.ts';
 import { addSetupCommands } from './commands/setup.ts';
 import { addShowCommand } from './commands/show.ts';
 import { addStatusCommand } from './commands/status.ts';
@@ -48,6 +50,8 @@ addPolicyTrials(addPolicyCommands(program));
 addKeyCommands(program);
 addConnectCommands(program);
 addSyncCommand(program);
+addServeCommand(program);
+addAdminCommands(program);
 
 function fail(error: unknown): void {
   note(`loopgrid: ${asFailure(error).message}`);

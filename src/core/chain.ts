@@ -10,8 +10,9 @@ import {
   timestamp,
 } from '../evidence/event.ts';
 import { digestOf, newId } from '../evidence/hash.ts';
+import { parseJson } from '../evidence/json.ts';
 import type { SigningKey } from '../evidence/keys.ts';
-import { type LifecycleRefusal, lifecycleRefusal } from '../evidence/lifecycle.ts';
+import { awaitsReview, type LifecycleRefusal, lifecycleRefusal } from '../evidence/lifecycle.ts';
 import { SOURCES, type Source } from '../evidence/payloads.ts';
 import { redact } from '../evidence/redaction.ts';
 import { summarize } from '../evidence/summary.ts';
@@ -26,6 +27,15 @@ export interface Opening {
   metadata: object;
   model?: object;
 }
+
+/** What a privacy mode makes of a payload. */
+export type Content = Pick<EventBody, 'privacy_mode' | 'payload_commitment' | 'payload'>;
+
+/** The kind of record that indexes the decisions awaiting review: the decision's id, and the `seq` of its opening. */
+export const AWAITING_REVIEW = 'awaiting_review';
+
+/** Finds every number that `JSON.parse` would respell, such as 500.0. Only another program's payloads hold one. */
+const FOREIGN_NUMBER = /[:,[]-?(?:\d+\.0[,}\]]|\d{16}|[\d.]+e\+)/;
 
 const REFUSALS: Record<LifecycleRefusal, string> = {
   policy_already_evaluated: 'This decision already has a verdict.',
@@ -73,11 +83,27 @@ export class Chain {
     return history;
   }
 
-  async append(
+  append(
     history: SignedEvent[],
     type: EventType,
     actor: Actor,
     payload: Payload,
+    idempotencyKey?: string,
+  ): Promise<SignedEvent> {
+    const content: Content = {
+      privacy_mode: 'redacted',
+      payload_commitment: digestOf(payload),
+      payload: redact(payload),
+    };
+    return this.appendContent(history, type, actor, content, idempotencyKey);
+  }
+
+  /** Signs `content` as it stands. */
+  async appendContent(
+    history: SignedEvent[],
+    type: EventType,
+    actor: Actor,
+    content: Content,
     idempotencyKey?: string,
   ): Promise<SignedEvent> {
     const refusal = lifecycleRefusal(history, type);
@@ -89,22 +115,26 @@ export class Chain {
       event_type: type,
       occurred_at: timestamp(),
       actor,
-      privacy_mode: 'redacted',
-      payload_commitment: digestOf(payload),
-      payload: redact(payload),
+      ...content,
     };
     const sealed = seal(body, this.#head, this.#key);
     const seq = await this.store.append({ ...sealed, decision_id: body.decision_id, event_type: type }, idempotencyKey);
     this.#head = sealed.proof.chain_hash;
     const event = { ...body, seq, proof: sealed.proof };
+    const awaited = awaitsReview(history);
     history.push(event);
+    if (awaitsReview(history) !== awaited) {
+      await (awaited
+        ? this.store.dropRecord(AWAITING_REVIEW, body.decision_id)
+        : this.store.keepRecord(AWAITING_REVIEW, body.decision_id, String(history[0]?.seq)));
+    }
     return event;
   }
 }
 
 export function unseal({ body, seq, proof }: StoredEvent): SignedEvent {
   try {
-    return { ...JSON.parse(body), seq, proof };
+    return { ...(FOREIGN_NUMBER.test(body) ? parseJson(body) : JSON.parse(body)), seq, proof };
   } catch (error) {
     throw new Failure('ledger_corrupt', `Event ${seq} in the ledger is damaged. Run \`loopgrid verify\`.`, error);
   }

@@ -3,6 +3,7 @@ import { type EventBody, GENESIS_HASH, proofFaults } from '../evidence/event.ts'
 import { sha256 } from '../evidence/hash.ts';
 import type { PublicKey } from '../evidence/keys.ts';
 import type { Succession } from '../evidence/succession.ts';
+import { sourceOf } from '../evidence/summary.ts';
 import { noSuchDecision } from './chain.ts';
 import { standingOf } from './checkpoints.ts';
 import type { Integrity, IntegrityFault, VerifyOptions } from './core.ts';
@@ -85,7 +86,7 @@ async function checkLedger(
   };
   for await (const page of eventsAfter(store)) {
     const checks = page.map((event, index) => faultsOf(event, page[index - 1] ?? previous, succession));
-    policyChanges.push(...page.filter(({ body }) => body.includes(`"decision_type":"${POLICY_CHANGE}"`)));
+    policyChanges.push(...page.filter(changesPolicy));
     previous = page.at(-1);
     await settle();
     pending = Promise.all(checks);
@@ -135,6 +136,12 @@ function bodyOf(event: StoredEvent | undefined): Partial<EventBody> | undefined 
   } catch {
     return undefined;
   }
+}
+
+/** Another program's payload may hold the same words, and must not make the ledger look damaged. */
+function changesPolicy(event: StoredEvent): boolean {
+  const body = event.body.includes(`"decision_type":"${POLICY_CHANGE}"`) ? bodyOf(event) : undefined;
+  return body?.payload?.decision_type === POLICY_CHANGE && sourceOf(body as EventBody) === 'operator';
 }
 
 /** The stored policies must be those that the signed events name, in their order. */

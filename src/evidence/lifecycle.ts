@@ -1,4 +1,4 @@
-/** The order in which a decision's events may come, and where a decision stands, as LoopGrid v0.8 defines them. */
+/** The order in which a decision's events may come, and where a decision stands, after LoopGrid v0.8. */
 import type { EventBody, EventType } from './event.ts';
 
 type History = readonly Pick<EventBody, 'event_type' | 'payload'>[];
@@ -35,10 +35,20 @@ function standing(history: History): Standing {
   };
 }
 
+/** v0.8 lets `manual_review_required` run, so there an amount sent as text beats any limit. Here it waits too. */
+function isHeld(verdict: unknown): boolean {
+  return verdict === 'human_approval_required' || verdict === 'manual_review_required';
+}
+
+export function awaitsReview(history: History): boolean {
+  const { verdict, review } = standing(history);
+  return isHeld(verdict) && !review;
+}
+
 /** Why an event of this type may not follow `history`, if it may not. */
 export function lifecycleRefusal(history: History, type: EventType): LifecycleRefusal | undefined {
   const { evaluated, verdict, review, executed } = standing(history);
-  const needsApproval = verdict === 'human_approval_required';
+  const needsApproval = isHeld(verdict);
   if (type === 'policy_evaluated' && evaluated) return 'policy_already_evaluated';
   if (RULINGS.includes(type)) {
     if (!evaluated) return 'review_without_policy';
@@ -56,6 +66,7 @@ export function lifecycleRefusal(history: History, type: EventType): LifecycleRe
   return undefined;
 }
 
+/** Exactly v0.8's, since its bundles state it. */
 export function lifecycleState(history: History): string {
   const { evaluated, verdict, review, executed } = standing(history);
   const has = (type: EventType): boolean => history.some((event) => event.event_type === type);

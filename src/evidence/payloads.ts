@@ -23,6 +23,12 @@ export function denies(verdict: Verdict): boolean {
 export const SOURCES = { hook: 'loopgrid-claude-code', model: 'loopgrid-mcp', operator: 'loopgrid-operator' } as const;
 export type Source = keyof typeof SOURCES;
 
+/**
+ * The Core signs this key into a `redacted` opening that another program submitted, whose `metadata.source` is then
+ * only that program's word. It sorts first, so its `seen_at` is the one that a search of the stored text finds.
+ */
+export const SUBMITTED = '_submitted';
+
 export const CALL_DECISION_TYPE = 'claude_code_tool_call';
 
 export type Amount = { field: string; value: number };

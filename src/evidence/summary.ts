@@ -1,5 +1,5 @@
 /** The one place where a decision's state and verdict come from: its signed events. */
-import type { EventType, Payload, SignedEvent } from './event.ts';
+import type { EventBody, EventType, Payload, SignedEvent } from './event.ts';
 import {
   type Action,
   type Amount,
@@ -10,6 +10,8 @@ import {
   type ResultPayload,
   SOURCES,
   type Source,
+  SUBMITTED,
+  VERDICTS,
   type Verdict,
   type VerdictPayload,
 } from './payloads.ts';
@@ -72,38 +74,53 @@ function payloads<Shape extends Payload>(events: readonly SignedEvent[], type: E
   return events.filter((event) => event.event_type === type).map((event) => event.payload as Shape);
 }
 
-/** `events` are one decision's, in order, and not empty. */
+const text = (value: unknown): string | null => (typeof value === 'string' ? value : null);
+
+/** Who vouches for the decision that this event opens. This product records in `redacted` mode only. */
+export function sourceOf({ event_type, privacy_mode, payload }: EventBody): Source | null {
+  if (event_type !== 'decision_created' || privacy_mode !== 'redacted' || SUBMITTED in payload) return null;
+  const stated = (payload as CreatedPayload).metadata?.source;
+  return (Object.keys(SOURCES) as Source[]).find((name) => SOURCES[name] === stated) ?? null;
+}
+
+/**
+ * `events` are one decision's, in order, and not empty. Another program's payloads may have any shape, and what they
+ * say of sessions, projects, gaps and findings is not taken up.
+ */
 export function summarize(events: readonly SignedEvent[]): Summary {
   const [first] = events as [SignedEvent];
+  const source = sourceOf(first);
   const created: CreatedPayload = first.event_type === 'decision_created' ? first.payload : {};
-  const { proposed_action: action, metadata } = created;
+  const action = created.proposed_action;
+  const metadata = source ? created.metadata : undefined;
   const [judged] = payloads<VerdictPayload>(events, 'policy_evaluated');
+  const stated = judged?.decision ?? judged?.shadow_decision;
   const incidents = payloads<IncidentPayload>(events, 'incident_flagged');
-  const gap = incidents.find((incident) => incident.incident === 'gap');
+  const gap = source ? incidents.find((incident) => incident.incident === 'gap') : undefined;
   const result = resultOf(events);
-  const finding = payloads<FindingPayload>(events, 'telemetry_ingested').findLast((found) => found.finding);
-  const source = (Object.keys(SOURCES) as Source[]).find((name) => SOURCES[name] === metadata?.source) ?? null;
+  const findings = source ? payloads<FindingPayload>(events, 'telemetry_ingested') : [];
+  const finding = findings.findLast((found) => found.finding);
   const denied = gap?.denied === true || (judged?.decision !== undefined && denies(judged.decision));
   return {
     decision_id: first.decision_id,
     seq: first.seq,
     source,
-    decision_type: created.decision_type ?? null,
+    decision_type: text(created.decision_type),
     seen_at: metadata?.seen_at ?? first.occurred_at,
-    tool: action?.tool ?? null,
-    effects: action?.effects ?? [],
-    ...(action?.amounts && { amounts: action.amounts }),
-    verdict: judged?.decision ?? judged?.shadow_decision ?? null,
+    tool: text(action?.tool),
+    effects: Array.isArray(action?.effects) ? action.effects.filter(text) : [],
+    ...(source && action?.amounts && { amounts: action.amounts }),
+    verdict: VERDICTS.find((verdict) => verdict === stated) ?? null,
     enforced: source === 'hook' && judged?.decision !== undefined,
-    rule_id: judged?.rule_id ?? null,
-    policy_id: judged?.policy_id ?? null,
-    policy_version: judged?.version ?? null,
+    rule_id: text(judged?.rule_id),
+    policy_id: text(judged?.policy_id),
+    policy_version: text(judged?.version),
     state: source === 'hook' ? stateOf(denied, result, finding) : null,
     reconciled: finding?.found_by === 'person',
     gap: gap?.cause ?? null,
-    incidents: incidents.flatMap(({ incident }) => (incident && incident !== 'gap' ? [incident] : [])),
-    arguments_sha256: action?.arguments_sha256 ?? null,
-    result_sha256: result?.result_sha256 ?? null,
+    incidents: incidents.flatMap(({ incident }) => (text(incident) && incident !== 'gap' ? [incident] : [])),
+    arguments_sha256: text(action?.arguments_sha256),
+    result_sha256: text(result?.result_sha256),
     mode: metadata?.mode ?? null,
     instance: metadata?.instance ?? null,
     project: metadata?.project ?? null,

@@ -15,8 +15,12 @@ import type { History } from './tally.ts';
 const OPEN_OBJECTS: readonly string[] = ['lifecycle', 'ledger_span', 'signer', 'bundle_integrity'];
 
 /** In our profile the entries, and every field of them, are exactly those derived. */
-export async function checkOwnStatements(bundle: AttestedBundle, manifest: Manifest, facts: Facts): Promise<void> {
-  const history = facts.decision_id === null ? undefined : facts.tally.latest;
+export async function checkOwnStatements(
+  bundle: AttestedBundle,
+  manifest: Manifest,
+  facts: Facts,
+  history: History | undefined,
+): Promise<void> {
   for (const [name, derived] of statementsOf(facts, history)) {
     requireSame(name, await bundle.json(name, RECORD), derived);
   }

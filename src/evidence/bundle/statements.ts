@@ -38,7 +38,15 @@ const SUMMARY_FIELDS: readonly (keyof Summary)[] = [
   'project_id',
   'session_sha256',
 ];
-const CREATED_OBJECTS = ['agent', 'authority', 'model', 'context', 'input', 'proposed_action', 'metadata'] as const;
+export const CREATED_OBJECTS = [
+  'agent',
+  'authority',
+  'model',
+  'context',
+  'input',
+  'proposed_action',
+  'metadata',
+] as const;
 const TERMINAL_STATES: readonly string[] = ['evidence_complete', 'blocked', 'rejected'];
 
 export function summaryLine(history: History): Payload {
@@ -78,6 +86,7 @@ export function statementsOf(facts: Facts, history?: History, state?: string): M
     ...[ENTRY.signed_events, ENTRY.chain_witnesses, ENTRY.summaries],
     ...(succession.handovers.length > 0 ? [ENTRY.handovers] : []),
     ...(tally.openings > 0 ? [ENTRY.openings] : []),
+    ...(tally.disclosures > 0 ? [ENTRY.disclosures] : []),
     ...(tally.policyTexts > 0 ? [ENTRY.policy_texts] : []),
   ];
   return entries.set(MANIFEST, {
@@ -105,27 +114,22 @@ export function statedSelection(selection: Selection | null): Record<keyof Selec
   return { project_id, session_sha256, since: since?.toISOString(), until: until?.toISOString() };
 }
 
-/** What LoopGrid v0.8 states about one decision. */
-function decisionStatements(history: History, state: string): { manifest: Payload; entries: [string, Payload][] } {
+/** LoopGrid v0.8's summary of one decision. */
+export function statedSummary(history: History, state: string): Payload & { lifecycle: Payload } {
   const [first] = history;
   const latest = (types: readonly EventType[]): SignedEvent | undefined =>
     history.findLast(({ event_type }) => types.includes(event_type));
   const created = payloadOf(first);
-  const verdict = payloadOf(verdictEvent(history));
-  const lifecycle = { state, terminal: TERMINAL_STATES.includes(state) };
-  const common = {
-    privacy_mode: first.privacy_mode,
-    decision_type: created && (created.decision_type ?? 'protected_decision'),
-    lifecycle,
-  };
-  const decision = {
+  return {
     decision_id: first.decision_id,
     workspace_id: first.workspace_id,
-    ...common,
+    privacy_mode: first.privacy_mode,
+    decision_type: created && (created.decision_type ?? 'protected_decision'),
+    lifecycle: { state, terminal: TERMINAL_STATES.includes(state) },
     created_at: first.occurred_at,
     service_name: created && (created.service_name ?? null),
     ...Object.fromEntries(CREATED_OBJECTS.map((key) => [key, created && (created[key] ?? {})])),
-    policy: verdict,
+    policy: payloadOf(verdictEvent(history)),
     approval: payloadOf(latest(REVIEWS)),
     approval_event: latest(REVIEWS)?.event_type ?? null,
     tool: payloadOf(latest(EXECUTIONS)),
@@ -133,6 +137,13 @@ function decisionStatements(history: History, state: string): { manifest: Payloa
     last_replay: payloadOf(latest(['replay_executed'])),
     event_count: history.length,
   };
+}
+
+/** What LoopGrid v0.8 states about one decision. */
+function decisionStatements(history: History, state: string): { manifest: Payload; entries: [string, Payload][] } {
+  const decision = statedSummary(history, state);
+  const { privacy_mode, decision_type, lifecycle } = decision;
+  const verdict = payloadOf(verdictEvent(history));
   const policy = verdict && {
     id: verdict.policy_id ?? null,
     version: verdict.version ?? null,
@@ -144,7 +155,7 @@ function decisionStatements(history: History, state: string): { manifest: Payloa
     [ENTRY.lifecycle, lifecycle],
   ];
   if (verdict) entries.push([ENTRY.policy, verdict]);
-  return { manifest: { ...common, policy }, entries };
+  return { manifest: { privacy_mode, decision_type, lifecycle, policy }, entries };
 }
 
 function payloadOf(event: SignedEvent | undefined): Payload | null | undefined {

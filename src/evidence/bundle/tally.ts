@@ -14,6 +14,8 @@ export class Tally {
   events = 0;
   witnesses = 0;
   openings = 0;
+  /** Of `full` payloads. */
+  disclosures = 0;
   policyTexts = 0;
   firstSeq: number | undefined;
   lastSeq: number | undefined;

@@ -1,12 +1,14 @@
 /** Turns an excerpt into a bundle. Memory holds a batch of decisions; the rest waits on disk. */
 import { createHash } from 'node:crypto';
+import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
 import { batchesOf } from '../../base/batches.ts';
 import { Failure } from '../../base/failure.ts';
 import { makePrivateFolder, replaceFile } from '../../base/files.ts';
+import type { Payload, SignedEvent } from '../event.ts';
 import { jsonLine } from '../json.ts';
 import { type Summary, summarize } from '../summary.ts';
-import { Citations, checkOpening } from './disclosed.ts';
+import { Citations, checkOpening, disclosedEvent } from './disclosed.ts';
 import { Draft } from './draft.ts';
 import { BundleFault } from './fault.ts';
 import {
@@ -32,6 +34,8 @@ export interface WriteOptions {
   onUnopened?: (unopened: Unopened) => void;
   /** A resolved policy holds the operator's label patterns, so it is left out unless asked for. */
   includePolicy?: boolean;
+  /** The original of a `full` payload, to disclose in a bundle of one decision. */
+  originalOf?: (event: SignedEvent) => Promise<Payload | undefined>;
   maxBytes?: number;
   onProgress?: (done: number, total?: number) => void;
 }
@@ -52,8 +56,24 @@ const BATCH = { plain: 1, opened: 2000 };
 /** `file` appears whole or not at all, readable only by its owner. A link in its place is replaced, not followed. */
 export async function writeBundle(excerpt: Excerpt, file: string, options: WriteOptions = {}): Promise<Written> {
   makePrivateFolder(dirname(file));
+  return build(excerpt, dirname(file), (chunks) => replaceFile(file, chunks), options);
+}
+
+/** A small bundle that is to be sent. It never has a name on disk. */
+export async function bundleBytes(excerpt: Excerpt, options: WriteOptions): Promise<Buffer> {
+  let bytes = Buffer.alloc(0);
+  const collect: Sink = (chunks) => {
+    bytes = Buffer.concat([...chunks]);
+  };
+  await build(excerpt, tmpdir(), collect, options);
+  return bytes;
+}
+
+type Sink = (chunks: Iterable<Uint8Array>) => void;
+
+async function build(excerpt: Excerpt, draftFolder: string, sink: Sink, options: WriteOptions): Promise<Written> {
   const drafts: Draft[] = [];
-  const draft = (): Draft => drafts[drafts.push(new Draft(dirname(file))) - 1] as Draft;
+  const draft = (): Draft => drafts[drafts.push(new Draft(draftFolder)) - 1] as Draft;
   try {
     const writer = new EntryWriter(excerpt, draft, options);
     const entries = await writer.entries();
@@ -61,7 +81,7 @@ export async function writeBundle(excerpt: Excerpt, file: string, options: Write
     entries.set(ENTRY.bundle_attestation, [jsonLine(await excerpt.attest(hashes))]);
     const { decisions, events, witnesses, openings: disclosed } = writer.tally;
     const key_id = excerpt.succession.current.id;
-    return { ...publish(file, entries, options), key_id, decisions, events, witnesses, disclosed };
+    return { ...publish(sink, entries, options), key_id, decisions, events, witnesses, disclosed };
   } catch (error) {
     if (!(error instanceof BundleFault)) throw error;
     if (error.code === 'limit_exceeded') throw tooLarge(error.message);
@@ -96,7 +116,9 @@ class EntryWriter {
     const facts: Facts = { ...this.#excerpt, tally: this.tally };
     const { handovers, current } = facts.succession;
     const { events, witnesses, summaries, openings } = this.#drafts;
-    const statements = statementsOf(facts, facts.decision_id === null ? undefined : this.tally.latest);
+    const signed = facts.decision_id === null ? undefined : this.tally.latest;
+    const [history, disclosures] = signed ? await this.#disclose(signed) : [];
+    const statements = statementsOf(facts, history);
     const entries = new Map<string, Content>([
       ...[...statements].map(([name, statement]): [string, Content] => [name, [jsonLine(statement)]]),
       [ENTRY.public_key, [current.pem]],
@@ -109,7 +131,22 @@ class EntryWriter {
     if (handovers.length > 0) entries.set(ENTRY.handovers, [handovers.map(jsonLine).join('\n')]);
     if (policies.length > 0) entries.set(ENTRY.policy_texts, [policies.map(jsonLine).join('\n')]);
     if (openings.size > 0) entries.set(ENTRY.openings, [openings]);
+    if (disclosures?.length) entries.set(ENTRY.disclosures, [disclosures.join('\n')]);
     return entries;
+  }
+
+  /** The history with the originals in it, and the lines that disclose them. */
+  async #disclose(signed: History): Promise<[History, string[]]> {
+    const events: [...History] = [...signed];
+    const lines: string[] = [];
+    for (const [index, event] of signed.entries()) {
+      const payload = await this.#options.originalOf?.(event);
+      if (!payload) continue;
+      const { event_id, payload_commitment } = event;
+      events[index] = disclosedEvent(event, { event_id, payload_commitment, payload });
+      this.tally.disclosures = lines.push(jsonLine({ event_id, payload_commitment, payload }));
+    }
+    return [events, lines];
   }
 
   async *#histories(): AsyncGenerator<History> {
@@ -176,11 +213,7 @@ function hashOf(content: Content): string {
   return hash.digest('hex');
 }
 
-function publish(
-  file: string,
-  entries: Map<string, Content>,
-  options: WriteOptions,
-): Pick<Written, 'bytes' | 'sha256'> {
+function publish(sink: Sink, entries: Map<string, Content>, options: WriteOptions): Pick<Written, 'bytes' | 'sha256'> {
   const { maxBytes = Number.POSITIVE_INFINITY, onProgress } = options;
   const hash = createHash('sha256');
   const sizes = [...entries.values()]
@@ -200,7 +233,7 @@ function publish(
     }
     if (total > maxInflatedBytes(bytes)) throw tooLarge('The bundle would inflate past what a verifier accepts.');
   }
-  replaceFile(file, measured());
+  sink(measured());
   return { bytes, sha256: hash.digest('hex') };
 }
 

@@ -11,6 +11,7 @@ import { readPolicy } from '../../policy/source.ts';
 import * as wire from '../../remote/wire.ts';
 import type { ApiKey } from '../../team/api-keys.ts';
 import { isOutage } from '../app.ts';
+import { exactReply } from '../exact-json.ts';
 import { type Route, route, WORKSPACE_PATH as W } from '../route.ts';
 
 const receiptOf = (events: SignedEvent[]): object => ({ decision_id: events[0]?.decision_id, events });
@@ -36,6 +37,13 @@ async function take(chain: Chain, entry: wire.WireEntry, caller: ApiKey): Promis
   );
 }
 
+/** The idempotency keys that `take` looks up. */
+function keysOf(entry: wire.WireEntry): string[] {
+  if ('report' in entry) return [entry.report.id, entry.report.call.key ?? entry.report.id];
+  const { id, key } = 'call' in entry ? entry.call : entry.finding;
+  return [id, key];
+}
+
 export const CALL_ROUTES: readonly Route[] = [
   route({
     method: 'GET',
@@ -53,7 +61,7 @@ export const CALL_ROUTES: readonly Route[] = [
     body: wire.callRequest,
     reply: wire.receipt,
     handle: async ({ workspace, body, caller }) =>
-      receiptOf(await workspace.core.extend((chain) => take(chain, { call: body }, caller))),
+      receiptOf(await workspace.core.extend((chain) => take(chain, { call: body }, caller), keysOf({ call: body }))),
   }),
   route({
     method: 'POST',
@@ -68,7 +76,7 @@ export const CALL_ROUTES: readonly Route[] = [
         const entry = wire.entry.safeParse(sent);
         if (!entry.success) return { refused: { code: 'bad_input', message: 'The entry is not well formed.' } };
         try {
-          return receiptOf(await workspace.core.extend((chain) => take(chain, entry.data, caller)));
+          return receiptOf(await workspace.core.extend((chain) => take(chain, entry.data, caller), keysOf(entry.data)));
         } catch (error) {
           const { code, message } = asFailure(error);
           if (isOutage(code)) throw error;
@@ -90,7 +98,7 @@ export const CALL_ROUTES: readonly Route[] = [
         const receipts: object[] = [];
         for (const decision_id of body.decision_ids)
           receipts.push({ decision_id, events: (await reader.eventsOf(decision_id)).map(unseal) });
-        return { receipts };
+        return exactReply({ receipts });
       }),
   }),
   route({
@@ -100,8 +108,8 @@ export const CALL_ROUTES: readonly Route[] = [
     scope: 'ingest',
     body: wire.decisionClaim,
     reply: z.extend(wire.receipt, { replayed: z.boolean() }),
-    async handle({ workspace, body }) {
-      const { decision, replayed } = await workspace.core.claimDecision(body);
+    async handle({ workspace, body, caller: { key_id, owner } }) {
+      const { decision, replayed } = await workspace.core.claimDecision({ ...body, caller: { key_id, owner } });
       return { ...receiptOf(decision.events), replayed };
     },
   }),

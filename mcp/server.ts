@@ -7,7 +7,7 @@ import { type CallToolResult, ErrorCode, ListToolsRequestSchema, McpError } from
 import * as z from 'zod';
 import { asFailure } from '../src/base/failure.ts';
 import { VERSION } from '../src/base/package.ts';
-import { activate, activateSession } from '../src/config/activation.ts';
+import { type Activation, activate, activateSession } from '../src/config/activation.ts';
 import type { Local } from '../src/gate/local.ts';
 import { OWN_TOOLS, type OwnTool } from '../src/gate/own-tools.ts';
 import type { Tool } from './tool.ts';
@@ -51,11 +51,14 @@ export function createServer(local: Local): Server {
   return server;
 }
 
+/** Anew each time: the server outlives `loopgrid enable` and edits to the config. */
+export function activation({ paths }: Local): Activation {
+  return activateSession(process.env, paths) ?? activate(process.cwd(), process.env, paths);
+}
+
 async function answer(tool: Tool, sent: unknown, local: Local): Promise<CallToolResult> {
   try {
-    // Anew for each call: the server outlives `loopgrid enable` and edits to the config.
-    const activation = activateSession(process.env, local.paths) ?? activate(process.cwd(), process.env, local.paths);
-    const result = await tool.call({ sent, local, activation });
+    const result = await tool.call({ sent, local, activation: activation(local) });
     return { structuredContent: result, content: [{ type: 'text', text: JSON.stringify(result) }] };
   } catch (error) {
     const { code, message } = asFailure(error);

@@ -6,6 +6,7 @@ export type FailureCode =
   | 'repeated_id'
   | 'config_unreadable'
   | 'core_unavailable'
+  | 'core_key_changed'
   | 'policy_unavailable'
   | 'policy_invalid'
   | 'policy_changed'
@@ -39,13 +40,22 @@ export type FailureCode =
   | 'execution_missing'
   | 'unexpected';
 
+const BRAND: unique symbol = Symbol.for('loopgrid.failure');
+
 /** An expected failure. Its message is shown as it stands, so it names the cause and then the next step. */
 export class Failure extends Error {
   readonly code: FailureCode;
+  readonly [BRAND] = true;
 
   constructor(code: FailureCode, message: string, cause?: unknown) {
     super(message, { cause });
     this.code = code;
+  }
+
+  /** A bundle that is loaded later has its own copy of this class, and its failures are as expected as any. */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    // biome-ignore lint/complexity/noThisInStatic: a subclass inherits this, and keeps the ordinary test.
+    return this === Failure ? value instanceof Error && BRAND in value : super[Symbol.hasInstance](value);
   }
 }
 

@@ -4,10 +4,11 @@ import type { Integrity } from '../core/core.ts';
 import type { Summary } from '../evidence/summary.ts';
 import { localTime } from './output.ts';
 
-/** `unconfirmed`: intact, but this machine holds no key that vouches for the signer. */
-export type Signatures = 'valid' | 'invalid' | 'unconfirmed' | 'unchecked';
+/** `unconfirmed`: intact, but this machine holds no key that vouches for the signer. `unsigned`: it waits for a remote Core. */
+export type Signatures = 'valid' | 'invalid' | 'unconfirmed' | 'unsigned' | 'unchecked';
 
-export function signaturesOf({ valid, intact }: Integrity): Signatures {
+export function signaturesOf({ valid, intact, unsigned }: Integrity): Signatures {
+  if (intact && unsigned) return 'unsigned';
   return valid ? 'valid' : intact ? 'unconfirmed' : 'invalid';
 }
 
@@ -15,12 +16,13 @@ export function lineOf(summary: Summary): string {
   const { seen_at, decision_id, state, source, tool, decision_type, effects, incidents } = summary;
   const standing = state ?? (source === 'model' ? 'model’s claim' : (source ?? ''));
   const columns = [localTime(seen_at), decision_id, standing.padEnd(15), verdictOf(summary).padEnd(21)];
-  return visible([...columns, tool ?? decision_type, ...effects, ...incidents.map((name) => `!${name}`)].join('  '));
+  const marks = [...incidents.map((name) => `!${name}`), ...(summary.unsigned ? ['(not yet signed)'] : [])];
+  return visible([...columns, tool ?? decision_type, ...effects, ...marks].join('  '));
 }
 
 export function verdictOf({ verdict, gap, mode }: Summary): string {
   if (gap) return `gap: ${gap}`;
-  return mode === 'observe' && verdict !== 'auto_allowed' ? `${verdict} (not enforced)` : (verdict ?? '-');
+  return mode === 'observe' && verdict && verdict !== 'auto_allowed' ? `${verdict} (not enforced)` : (verdict ?? '-');
 }
 
 const SUBJECTS = ['command', 'file_path', 'notebook_path', 'url', 'pattern'];

@@ -1,9 +1,10 @@
 /** Whether, and how, a project is governed. Nothing here reads a hook's input, opens SQLite or writes. */
 import { isAbsolute, join } from 'node:path';
-import { asFailure, type Failure } from '../base/failure.ts';
+import { asFailure, Failure } from '../base/failure.ts';
 import { isFile } from '../base/files.ts';
 import type { Environment } from './claude-settings.ts';
 import { type Config, type Declaration, instanceName, MODES, type Mode, readConfig, strictestMode } from './config.ts';
+import { type ChosenCore, chooseCore } from './core.ts';
 import { type OperatorEnvironment, operatorEnvironment } from './environment.ts';
 import { readGuardFile } from './guard-file.ts';
 import { MARKER, type StatePaths } from './paths.ts';
@@ -31,9 +32,10 @@ interface Situation {
   policyId: string;
   tools: readonly string[];
   instance: string | null;
-  coreUrl: string | undefined;
+  /** Undefined for the embedded Core. */
+  core: ChosenCore | undefined;
   environment: OperatorEnvironment;
-  /** Set if the config cannot be read. The rest is then the last known state. */
+  /** Set if the Core's address is not usable, or the config cannot be read. The rest is then the last known state. */
   configFailure: Failure | undefined;
   /** What the operator should know, as sentences. */
   warnings: string[];
@@ -65,6 +67,8 @@ export function activate(start: string, env: Environment, paths: StatePaths): Ac
   const consents = (['LOOPGRID_CLAUDE_MODE', 'CLAUDE_PLUGIN_OPTION_MODE'] as const).map((name) =>
     modeIn(environment, name, warnings),
   );
+  // A config that cannot be read may have named another Core than the environment does.
+  const core = configFailure ?? chooseCore(config, environment.values, own);
   const situation: Situation = {
     start,
     project,
@@ -73,9 +77,9 @@ export function activate(start: string, env: Environment, paths: StatePaths): Ac
     // A config that cannot be read may have listed any tool.
     tools: configFailure ? ['*'] : (declaration?.tools ?? own.LOOPGRID_CLAUDE_TOOLS?.split(/[\s,]+/) ?? DEFAULT_TOOLS),
     instance: instanceName(config),
-    coreUrl: config.core?.url ?? environment.values.CLAUDE_PLUGIN_OPTION_CORE_URL ?? own.LOOPGRID_BASE_URL,
+    core: core instanceof Failure ? undefined : core,
     environment,
-    configFailure,
+    configFailure: core instanceof Failure ? core : undefined,
     warnings,
   };
   const inactive = (reason: string): Activation => ({ ...situation, status: 'inactive', mode: 'off', reason });

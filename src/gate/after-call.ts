@@ -79,6 +79,7 @@ function entryOf(hook: Hook, { id, status, input, output, inputChanged }: Closin
     report: { id, call: describeCall(hook, { arguments_sha256: input?.sha256 }), result },
     commitments: [input, output].filter((commitment) => commitment !== undefined),
     record: input && recordOf(hook, input),
+    core: hook.governed.core?.settings,
   };
 }
 

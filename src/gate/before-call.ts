@@ -12,6 +12,8 @@ import type { Hook } from './hook.ts';
 import { ask, deny, type Outcome, SILENT, tellUser } from './outcome.ts';
 import { reasonFor } from './reason.ts';
 
+const MOST_TRIES = 3;
+
 /** What is known of the call so far, for its gap if the rest fails. */
 interface Attempt {
   input?: Commitment;
@@ -50,21 +52,31 @@ async function judge(hook: Hook, call: ToolCall, attempt: Attempt): Promise<Outc
   const input = earlier && !(await core.callDecision(identity.call_key)) ? earlier : attempt.input;
   attempt.input = { sha256: input.sha256, salt: input.salt };
 
-  const { policy, digest } = await core.policy(governed.policyId);
+  // A Core refuses labels that were matched under an older policy, and by then the new one is at hand.
+  for (let tries = 1; ; tries++) {
+    try {
+      return await decide(hook, call, identity.call_key, attempt.input, attempt);
+    } catch (error) {
+      if (asFailure(error).code !== 'policy_changed' || tries === MOST_TRIES) throw error;
+    }
+  }
+}
+
+async function decide(hook: Hook, call: ToolCall, key: string, input: Commitment, attempt: Attempt): Promise<Outcome> {
+  const { local, governed } = hook;
+  const core = local.coreFor(governed);
+  const { policy, digest } = await core.policy(governed.policyId, governed.mode);
   const { findings, action: assessed } = assess(call, hook.surroundings, policy);
   const action: Action = { ...assessed, arguments_sha256: input.sha256 };
   attempt.action = action;
+  attempt.unkept = call;
 
-  await local.records.keep([attempt.input], recordOf(hook, input));
-  const request: CallRequest = {
-    ...describeCall(hook, action),
-    key: identity.call_key,
-    action,
-    policy: { id: policy.id, digest },
-  };
+  await local.records.keep([input], recordOf(hook, input));
+  const request: CallRequest = { ...describeCall(hook, action), key, action, policy: { id: policy.id, digest } };
   await escrow(hook, attempt); // After the call's time is taken, so that no file is older than its call.
   const decided = await core.decideCall(request);
-  if (decided.verdict.input_commitment !== inputCommitment(action)) {
+  if (!decided && !hook.enforcing) return SILENT;
+  if (decided?.verdict.input_commitment !== inputCommitment(action)) {
     throw new Failure('verdict_not_bound', 'The Core answered for another call. Run `loopgrid verify`.');
   }
   return hook.enforcing ? enforce(decided, findings) : SILENT;
@@ -103,6 +115,7 @@ async function unjudged(hook: Hook, attempt: Attempt, failure: Failure): Promise
       report: { id: newId('rpt'), call: ownsId ? call : { ...call, key: null }, gap },
       commitments: input ? [input] : [],
       record: input && ownsId ? recordOf(hook, input) : undefined,
+      core: hook.governed.core?.settings,
     },
     failure,
   );

@@ -1,7 +1,9 @@
 /** SessionStart and SessionEnd. */
+import { uptimeMs } from '../base/clock.ts';
 import { asFailure } from '../base/failure.ts';
 import { isFile } from '../base/files.ts';
 import { visible } from '../base/text.ts';
+import type { ChosenCore } from '../config/core.ts';
 import { IMPORT_BUDGET_MS } from './call.ts';
 import { type Hook, noticeFolder } from './hook.ts';
 import { label } from './hook-input.ts';
@@ -9,14 +11,18 @@ import { forgetNotices } from './notices.ts';
 import { type Outcome, SILENT, tellBoth } from './outcome.ts';
 import { settleRefusals } from './refusals.ts';
 
+/** From the process's start, which leaves the guard its share of a session's end. */
+const FLUSH_UNTIL_MS = 1200;
+
 /** One line that says which mode and policy hold, or why none can. */
 export async function startSession(hook: Hook): Promise<Outcome> {
-  const { mode, policyId, warnings } = hook.governed;
+  const { mode, policyId, warnings, core } = hook.governed;
   let standing: string;
   try {
-    const { version } = await hook.inTime(() => hook.local.coreFor(hook.governed).policy(policyId));
+    const kept = hook.enforcing ? undefined : mode;
+    const { version } = await hook.inTime(() => hook.local.coreFor(hook.governed).policy(policyId, kept));
     const effect = hook.enforcing ? 'Calls are judged and recorded.' : 'Calls are recorded; none is stopped.';
-    standing = `${mode} mode, policy ${policyId} (version ${version}). ${effect}`;
+    standing = `${mode} mode, policy ${policyId} (version ${version})${core ? `, at ${core.settings.url}` : ''}. ${effect}`;
   } catch (error) {
     const effect = hook.enforcing ? 'every governed call will be denied' : 'calls will get no verdict';
     standing = `${mode} mode, but ${effect}. ${asFailure(error).message}`;
@@ -33,6 +39,7 @@ export async function endSession(hook: Hook): Promise<Outcome> {
       forgetNotices(noticeFolder(hook.event, hook.local), [label(input, 'session_id') ?? '']);
       await hook.local.importSpool(IMPORT_BUDGET_MS / 2);
       const transcript = label(input, 'transcript_path', 32_768);
+      if (hook.governed.core) return flush(hook, hook.governed.core, transcript);
       // The checkpoint comes first, since a long transcript may use up the time, and again if that added events.
       const recorded = isFile(hook.local.paths.ledger);
       if (recorded) await hook.local.renewCheckpoint().catch(() => {});
@@ -41,4 +48,13 @@ export async function endSession(hook: Hook): Promise<Outcome> {
     })
     .catch(() => {});
   return SILENT;
+}
+
+/** What is not sent in time stays in the outbox. As with the checkpoint, the transcript must not use up the time. */
+async function flush({ local }: Hook, core: ChosenCore, transcript: string | undefined): Promise<void> {
+  const settle = async (): Promise<number> => (transcript ? settleRefusals(local, transcript) : 0);
+  const work = Promise.all([local.client.drain(core), settle()]).then(([, settled]) =>
+    settled > 0 ? local.client.drain(core) : undefined,
+  );
+  await Promise.race([work, new Promise((late) => setTimeout(late, FLUSH_UNTIL_MS - uptimeMs()).unref())]);
 }

@@ -4,7 +4,7 @@ import { asFailure, Failure } from '../../base/failure.ts';
 import { replaceFile } from '../../base/files.ts';
 import { safeUrl } from '../../transport/address.ts';
 import { MAX_TIMESTAMP_BYTES, timestampPath } from '../checkpoint-file.ts';
-import { local } from '../context.ts';
+import { chosenCore, local } from '../context.ts';
 import { note, print } from '../output.ts';
 
 const TSA_DEADLINE_MS = 15_000;
@@ -31,7 +31,7 @@ export function addCheckpointCommand(program: Command): void {
 
 async function signCheckpoint(): Promise<string> {
   await local.importSpool();
-  return local.renewCheckpoint().catch((error: unknown) => {
+  return local.renewCheckpoint(chosenCore()).catch((error: unknown) => {
     const { code, message } = asFailure(error);
     if (code !== 'checkpoint_contradicted') throw error;
     const next = `Run \`loopgrid verify\`. If you started a new ledger or restored an older one on purpose, move ${local.paths.checkpoint} aside too.`;

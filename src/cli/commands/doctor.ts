@@ -66,9 +66,11 @@ const EXAMINATIONS: Record<string, Examination> = {
   async ledger() {
     if (!existsSync(local.paths.ledger)) return 'none yet';
     await local.records.keep([]); // Takes the write lock and writes nothing.
-    for await (const { decision_id } of local.core.decisions({})) {
-      const { id } = await local.core.publicKey();
-      if ((await local.core.verify(decision_id)).valid) return `writable; its last decision is signed by ${id}`;
+    for await (const { decision_id, core } of local.core.decisions({})) {
+      const { valid, intact, unsigned, key_id } = await local.core.verify(decision_id);
+      if (intact && unsigned) return 'writable; its last decision waits for a remote Core';
+      const id = core ? key_id : (await local.core.publicKey()).id;
+      if (valid) return `writable; its last decision is signed by ${id}`;
       throw wrong('Its last decision does not verify. Run `loopgrid verify`.');
     }
     return 'writable; empty';

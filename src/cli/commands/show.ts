@@ -105,6 +105,7 @@ function describe({ summary, events }: Decision, { valid, key_id }: Integrity, o
   const [input, result] = openings as [Opening, Opening];
   const standing = (sha256: string | null, opening: Opening): string | null =>
     sha256 && `${sha256} (${'missing' in opening ? opening.missing : 'opened'})`;
+  const signatures = valid ? `valid, by ${key_id}` : `intact, but no key on this machine confirms the signer ${key_id}`;
   const facts = table([
     ['Decision', summary.decision_id],
     ['Source', summary.source === 'model' ? 'the model’s own claim; no hook saw this' : summary.source],
@@ -124,10 +125,11 @@ function describe({ summary, events }: Decision, { valid, key_id }: Integrity, o
     ['Incidents', summary.incidents.join(', ')],
     ['Input', standing(summary.arguments_sha256, input)],
     ['Result', standing(summary.result_sha256, result)],
-    ['Signatures', valid ? `valid, by ${key_id}` : `intact, but no key on this machine confirms the signer ${key_id}`],
+    ['Core', summary.core],
+    ['Signatures', summary.unsigned ? 'not yet signed in full; see `loopgrid sync`' : signatures],
   ]);
-  const timeline = events.map(({ seq, occurred_at, event_type, actor }) => [
-    String(seq),
+  const timeline = events.map(({ seq, occurred_at, event_type, actor, proof }) => [
+    proof.signature ? String(seq) : 'unsigned',
     localTime(occurred_at),
     event_type,
     `${actor.type} ${actor.id}`,

@@ -1,0 +1,41 @@
+import type { Command } from 'commander';
+import { sync } from '../../gate/courier.ts';
+import type { Backlog } from '../../remote/client.ts';
+import { here, local, wholeNumber } from '../context.ts';
+import { note, type Reporting, report } from '../output.ts';
+
+interface SyncOptions extends Reporting {
+  wait: number;
+  retry?: boolean;
+}
+
+export function addSyncCommand(program: Command): void {
+  program
+    .command('sync')
+    .description('send what waits for a remote Core; exits 1 while anything is left')
+    .option('--wait <seconds>', 'how long to keep trying a Core that fails', wholeNumber, 10)
+    .option('--retry', 'also send again what the Core refused')
+    .option('--json', 'print JSON')
+    .action(async (options: SyncOptions) => {
+      const { core } = here();
+      if (options.retry)
+        for (const { mirror } of await local.client.peers(core)) await mirror.outbox.moveRefused('waiting');
+      const { sent, failures } = await sync(local, core, options.wait * 1000);
+      const [left, spooled] = [await local.client.backlog(), local.spool.waiting().length];
+      const problems = failures.map(({ message }) => message);
+      const done = left.length === 0 && spooled === 0;
+      report(options, { sent, left, spooled, problems }, () =>
+        [`Entries sent: ${sent}.${done ? ' Nothing is left.' : ''}`, ...left.map(describeBacklog)].join('\n'),
+      );
+      for (const problem of problems) note(`loopgrid: ${problem}`);
+      if (!done) process.exitCode = 1;
+    });
+}
+
+export function describeBacklog({ core, waiting, refused, refusal }: Backlog): string {
+  const parts = [
+    waiting > 0 && `${waiting} waiting, which \`loopgrid sync\` sends`,
+    refused > 0 && `${refused} refused (${refusal}): see \`loopgrid reconcile\`, or \`loopgrid sync --retry\``,
+  ];
+  return `${core}: ${parts.filter(Boolean).join('; ')}`;
+}

@@ -2,10 +2,17 @@
 import { availableParallelism, cpus } from 'node:os';
 import { benchEffects } from './effects.ts';
 import { benchHooks } from './hooks.ts';
+import { benchHost } from './host.ts';
 import { benchLedger } from './ledger.ts';
 import { benchServer } from './server.ts';
 
-const SECTIONS = { hooks: benchHooks, effects: benchEffects, ledger: benchLedger, server: benchServer };
+const SECTIONS = {
+  host: benchHost,
+  hooks: benchHooks,
+  effects: benchEffects,
+  ledger: benchLedger,
+  server: benchServer,
+};
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SECTIONS);
 const unknown = chosen.filter((name) => !(name in SECTIONS));

@@ -64,6 +64,14 @@ if [ "$mode$refresh" = off ]; then
   [ -n "${LOOPGRID_CLAUDE_MODE+set}" ] && repository_may_set LOOPGRID_CLAUDE_MODE || exit 0
 fi
 
+warm=${CLAUDE_PLUGIN_DATA-}/warm-$PPID
+case $hook$refresh in pre | post | failure)
+  if [ -n "${CLAUDE_PLUGIN_DATA-}" ] && [ -f "$warm/ready" ]; then
+    . "$plugin/hooks/warm.sh"
+    relay || . "$plugin/hooks/unstarted.sh"
+  fi
+esac
+
 # Exit 0 and 2 are the gate's answers. The launcher checks the build, which a tool call has no time for.
 run_gate() {
   if [ -z "$refresh" ] && [ -f "$plugin/dist/hook.cjs" ]; then

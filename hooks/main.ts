@@ -12,6 +12,7 @@ import { type StatePaths, statePaths } from '../src/config/paths.ts';
 import { loadSqlite } from '../src/core/sqlite/driver.ts';
 import { gate } from '../src/gate/gate.ts';
 import { HOOK_NAMES } from '../src/gate/hook.ts';
+import { collectInput } from '../src/gate/hook-input.ts';
 import { Local } from '../src/gate/local.ts';
 import { type Outcome, SILENT } from '../src/gate/outcome.ts';
 import type * as Remote from '../src/remote/client.ts';
@@ -33,7 +34,7 @@ async function run(argument: string | undefined, refresh: boolean): Promise<Outc
   const remote = activation.status === 'governed' && activation.core ? await loadRemote() : undefined;
   const local = new Local(paths, remote?.Client);
   const outcome = await gate(
-    { name, env: process.env, readInput: () => stdin.readAll(), deadline: DEADLINE_MS },
+    { name, env: process.env, readInput: () => collectInput(stdin.chunks()), deadline: DEADLINE_MS },
     activation,
     local,
   );

@@ -9,6 +9,7 @@ const ROOT = path.dirname(__dirname);
 const BUNDLES = {
   hook: 'hooks/main.ts',
   mcp: 'mcp/main.ts',
+  resident: 'src/resident/main.ts',
   cli: 'src/cli/main.ts',
   library: 'src/evidence/bundle/library.ts',
   age: 'src/gate/age.ts',

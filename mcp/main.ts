@@ -6,6 +6,7 @@ import { statePaths } from '../src/config/paths.ts';
 import { deliverInBackground } from '../src/gate/courier.ts';
 import { Local } from '../src/gate/local.ts';
 import { Client } from '../src/remote/client.ts';
+import { startResident } from '../src/resident/start.ts';
 import { activation, createServer } from './server.ts';
 
 function complain(error: unknown): void {
@@ -20,6 +21,12 @@ function main(): Promise<void> {
   process.stdout.on('error', () => process.exit(0)); // The client has gone.
 
   void deliverInBackground(local, () => activation(local));
+  try {
+    const data = process.env.CLAUDE_PLUGIN_DATA;
+    if (data && activation(local).status === 'governed') startResident(data, complain);
+  } catch (error) {
+    complain(error);
+  }
   const server = createServer(local);
   server.onerror = complain;
   server.onclose = (): void => process.exit(1); // The transport gave up, and would leave the client waiting.

@@ -8,6 +8,20 @@ const MAX_VALUES = 1_000_000;
 
 export type HookInput = Record<string, unknown>;
 
+/** Past the limit only the end is kept, which holds the id that the gap is filed under. */
+export async function collectInput(source: AsyncIterator<Buffer>): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let tail: Buffer[] = [];
+  for (let size = 0; size <= 8 * MAX_INPUT_BYTES; ) {
+    const { done, value: chunk } = await source.next();
+    if (done) break;
+    if (size <= MAX_INPUT_BYTES) chunks.push(chunk);
+    else tail = [...tail.slice(-1), chunk];
+    size += chunk.length;
+  }
+  return Buffer.concat([...chunks, ...tail]);
+}
+
 /** Throws a `Failure` that names what is wrong and quotes nothing. */
 export function parseHookInput(bytes: Uint8Array): HookInput {
   if (bytes.length > MAX_INPUT_BYTES) throw tooLarge('is over 64 MiB');

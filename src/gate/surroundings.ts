@@ -5,7 +5,13 @@ import type { Project } from '../config/project.ts';
 import type { Surroundings } from '../effects/classify.ts';
 
 /** Within Claude Code's `plugins` folder, what decides that this plugin is loaded, and from where. */
-const REGISTRATION = ['cache/loopgrid', 'marketplaces/loopgrid', 'installed_plugins.json', 'known_marketplaces.json'];
+const REGISTRATION = [
+  'cache/loopgrid',
+  'marketplaces/loopgrid',
+  'data/loopgrid-loopgrid',
+  'installed_plugins.json',
+  'known_marketplaces.json',
+];
 
 export function surroundingsOf({ root, checkout }: Project, cwd: string, env: Environment, home: string): Surroundings {
   const plugins = join(claudeFolder(env, home), 'plugins');

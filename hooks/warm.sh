@@ -1,0 +1,51 @@
+# shellcheck shell=sh
+# Hands a call to the gate that lives in this session's MCP server, through a pair of named pipes that are used once.
+# It exits with that gate's answer. It returns 0 if the input is still unread, so that a fresh process can take over,
+# and 1 if the gate took the input and gave no answer. src/resident/ is the other end.
+
+relay() {
+  # Only this user can have made the folder, and only this user can enter it.
+  [ -O "$warm" ] && [ ! -h "$warm" ] && [ ! -e "$warm/stuck" ] && [ ! "$plugin/dist/stamp" -nt "$warm/ready" ] || return 0
+  slot=
+  set -C
+  for pipe in "$warm"/*.in; do
+    true >"${pipe%in}taken" && [ -p "$pipe" ] && slot=${pipe%in} && break
+  done
+  set +C
+  [ -n "$slot" ] || return 0
+
+  # Opening a pipe for both directions first keeps the open from waiting for the other end.
+  command exec 4<>"${slot}in" 5>"${slot}in" 4<>"${slot}out" 6<"${slot}out" 7<&0 || return 0
+  # The only lasting writer of the reply is this timer, so its end is the deadline, whatever the gate is doing.
+  /bin/sleep 9 >&4 5>&- 7<&- 8>&- &
+  timer=$! feeder= reply=
+  exec 4>&-
+
+  set --
+  for name in CLAUDE_PROJECT_DIR CLAUDE_PLUGIN_ROOT CLAUDE_PLUGIN_DATA CLAUDE_PLUGIN_OPTION_MODE \
+    CLAUDE_PLUGIN_OPTION_CORE_URL CLAUDE_PLUGIN_OPTION_WORKSPACE_ID CLAUDE_PLUGIN_OPTION_SERVICE_KEY \
+    LOOPGRID_BASE_URL LOOPGRID_WORKSPACE LOOPGRID_CLAUDE_MODE LOOPGRID_CLAUDE_TOOLS LOOPGRID_CLAUDE_POLICY_ID; do
+    eval "set -- \"\$@\" \${$name+\"$name=\$$name\"}"
+  done
+  trap '' PIPE # With nobody reading, the write fails: the gate has gone.
+  if [ -p /dev/fd/5 ] && printf '%s\0' "$hook" "$@" '' >&5; then
+    IFS= read -r reply <&6 || reply=silent
+    if [ "$reply" = input ]; then
+      /bin/cat <&7 >&5 8>&- &
+      feeder=$!
+      exec 5>&-
+      IFS= read -r reply <&6 || reply=silent
+    fi
+  fi
+  exec 5>&- 6<&- 7<&-
+  [ "$reply" = silent ] || kill "$timer"
+  [ -z "$feeder" ] || kill "$feeder"
+  wait
+
+  case $reply in
+    0\ *) printf '%b' "${reply#0 }" && exit 0 ;;
+    2\ *) printf '%b' "${reply#2 }" >&8; exit 2 ;;
+    silent) true >"$warm/stuck"; return 1 ;;
+  esac
+  [ -z "$feeder" ]
+} 8>&2 2>/dev/null

@@ -1,0 +1,56 @@
+/** The resident gate: a thread of the MCP server, so that a long verify or export there cannot hold up a call. */
+import { workerData } from 'node:worker_threads';
+import { uptimeMs } from '../base/clock.ts';
+import { physicalPath } from '../base/files.ts';
+import { PACKAGE_ROOT } from '../base/package.ts';
+import { activateSession } from '../config/activation.ts';
+import type { Environment } from '../config/claude-settings.ts';
+import { statePaths } from '../config/paths.ts';
+import { gate } from '../gate/gate.ts';
+import { HOOK_NAMES } from '../gate/hook.ts';
+import { collectInput } from '../gate/hook-input.ts';
+import { Local } from '../gate/local.ts';
+import { Client } from '../remote/client.ts';
+import { type Slot, Slots } from './slots.ts';
+
+/** Inside the 9 s after which the hook stops listening. */
+const DEADLINE_MS = 8500;
+
+const local = new Local(statePaths(), Client);
+
+/** The hook's name and variables, each ended by NUL, and then an empty one. Undefined if the hook left first. */
+async function headerOf(chunks: AsyncIterator<Buffer>): Promise<{ hook: string; env: Environment } | undefined> {
+  let header = Buffer.alloc(0);
+  while (!header.toString('latin1').endsWith('\0\0')) {
+    const { done, value } = await chunks.next();
+    if (done) return undefined;
+    header = Buffer.concat([header, value]);
+  }
+  const [hook = '', ...variables] = header.toString().slice(0, -2).split('\0');
+  return { hook, env: Object.fromEntries(variables.map((variable) => variable.split(/=(.*)/s))) };
+}
+
+/** One line: `input` asks for it, `0 <stdout>` and `2 <stderr>` are answers, and `decline` leaves the call to the hook. */
+async function answer(slot: Slot): Promise<string> {
+  const deadline = uptimeMs() + DEADLINE_MS;
+  const chunks = slot.request[Symbol.asyncIterator]();
+  const { hook, env = {} } = (await headerOf(chunks)) ?? {};
+  const name = HOOK_NAMES.find((known) => known === hook);
+  // An empty write finds out whether the hook has given up, as it has after this process was stopped for long.
+  if (!name || physicalPath(env.CLAUDE_PLUGIN_ROOT ?? '/') !== PACKAGE_ROOT || !slot.reply('')) return 'decline';
+  const activation = activateSession(env, local.paths);
+  if (!activation) return 'decline';
+  const readInput = (): Promise<Buffer> => {
+    slot.reply('input\n');
+    return collectInput(chunks);
+  };
+  const { exitCode, stdout, stderr } = await gate({ name, env, readInput, deadline }, activation, local);
+  return `${exitCode} ${(stdout + stderr).replaceAll('\\', '\\\\').replaceAll('\n', '\\n')}`;
+}
+
+async function serve(slot: Slot): Promise<void> {
+  slot.reply(`${await answer(slot).catch(() => 'decline')}\n`);
+  slot.release();
+}
+
+void new Slots(workerData, serve).open();

@@ -1,0 +1,103 @@
+/**
+ * The named pipes through which hooks/warm.sh reaches this process. Each pair serves one call and is then removed,
+ * so no hook can read an answer that was meant for another. What passes through a pipe never touches the disk.
+ */
+import { execFile } from 'node:child_process';
+import {
+  closeSync,
+  constants,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+  writeSync,
+} from 'node:fs';
+import { Socket } from 'node:net';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+
+/** More calls than this at once go to fresh processes. */
+const BATCH = 32;
+
+export interface Slot {
+  request: Socket;
+  /** False if the hook is no longer listening. The pipe is not held open, or the hook's deadline could not end it. */
+  reply(line: string): boolean;
+  release(): void;
+}
+
+export class Slots {
+  readonly #folder: string;
+  readonly #onCall: (slot: Slot) => void;
+  #made = 0;
+  #free = 0;
+  #filling: Promise<void> | undefined;
+
+  constructor(folder: string, onCall: (slot: Slot) => void) {
+    this.#folder = folder;
+    this.#onCall = onCall;
+  }
+
+  async open(): Promise<void> {
+    rmSync(this.#folder, { recursive: true, force: true });
+    mkdirSync(this.#folder, { mode: 0o700 });
+    mkdirSync(join(this.#folder, 'new'));
+    await this.#fill();
+    writeFileSync(join(this.#folder, 'ready'), '');
+  }
+
+  /** A pipe gets its name only once it is being read, so a hook that finds nobody reading knows that the gate has gone. */
+  async #fill(): Promise<void> {
+    const names = Array.from({ length: BATCH }, () => String(this.#made++));
+    const drafts = join(this.#folder, 'new');
+    const pipes = names.flatMap((name) => [`${name}.in`, `${name}.out`]);
+    await promisify(execFile)('/usr/bin/mkfifo', ['-m', '600', ...pipes], { cwd: drafts, env: {} });
+    for (const name of names) {
+      this.#listen(name, openSync(join(drafts, `${name}.in`), constants.O_RDONLY | constants.O_NONBLOCK));
+      for (const end of [`${name}.out`, `${name}.in`]) renameSync(join(drafts, end), join(this.#folder, end));
+    }
+    // A hook that lost a race leaves its claim on a pair that has gone.
+    const present = new Set(readdirSync(this.#folder));
+    for (const file of present) {
+      if (file.endsWith('.taken') && !present.has(file.replace('taken', 'in')))
+        rmSync(join(this.#folder, file), { force: true });
+    }
+  }
+
+  #listen(name: string, fd: number): void {
+    const path = (end: string): string => join(this.#folder, `${name}.${end}`);
+    const request = new Socket({ fd, readable: true, writable: false });
+    const slot: Slot = {
+      request,
+      reply: (line) => writeOnce(path('out'), line),
+      release: () => {
+        request.destroy();
+        for (const end of ['in', 'out', 'taken']) rmSync(path(end), { force: true }); // The claim goes last.
+        if (--this.#free > BATCH / 2) return;
+        this.#filling ??= this.#fill()
+          .catch(() => {}) // With no pipes left, hooks start fresh processes.
+          .finally(() => {
+            this.#filling = undefined;
+          });
+      },
+    };
+    this.#free++;
+    request.on('error', () => {}).once('readable', () => this.#onCall(slot));
+  }
+}
+
+function writeOnce(pipe: string, text: string): boolean {
+  try {
+    const fd = openSync(pipe, constants.O_WRONLY | constants.O_NONBLOCK);
+    try {
+      writeSync(fd, text);
+    } finally {
+      closeSync(fd);
+    }
+    return true;
+  } catch {
+    return false;
+  }
+}

@@ -29,6 +29,8 @@ const MAX_DEPTH = 120;
 const ALLOWANCE = 16_000_000;
 const ALLOWANCE_PER_CHARACTER = 50;
 const STEP_COST = 60;
+/** For what the allowance does not foresee, such as a slow disk. The hook cannot interrupt this, and has 10 s in all. */
+const MAX_MILLISECONDS = 5000;
 
 /** The work of classifying one call: what has been found so far, and how much more effort it may take. */
 export class Analysis {
@@ -40,6 +42,7 @@ export class Analysis {
   /** How many effects have been reported, repeats included. */
   reported = 0;
   readonly #findings = new Map<string, Finding>();
+  readonly #deadline = Date.now() + MAX_MILLISECONDS;
   #allowance: number;
   #depth = 0;
 
@@ -67,7 +70,7 @@ export class Analysis {
   /** Keeps time linear in the call's size, whatever loops and expansions it holds. */
   spend(characters: number): void {
     this.#allowance -= characters;
-    if (this.#allowance < 0) throw new TooComplex();
+    if (this.#allowance < 0 || Date.now() > this.#deadline) throw new TooComplex();
   }
 
   nested<Result>(work: () => Result): Result {

@@ -1,7 +1,9 @@
-import { lstatSync, readlinkSync, type Stats } from 'node:fs';
+import { existsSync, lstatSync, readlinkSync, type Stats } from 'node:fs';
 import { readIfPresent } from '../../base/files.ts';
 
 const MAX_LINKS = 40;
+/** Each name costs as much as the path up to it, so links are looked for only this far down. */
+const MAX_LINK_DEPTH = 100;
 const MAX_SCRIPT_BYTES = 1024 * 1024;
 
 const DRIVE =
@@ -31,7 +33,17 @@ export function tidy(path: string): string {
   return `/${names.join('/')}`;
 }
 
-const native = (path: string): string => (process.platform === 'win32' ? path.replace(/^\/(\w)(\/|$)/, '$1:/') : path);
+/** The way back from `portable`, for looking at the disk. WSL has its drives under `/mnt`. */
+export function native(
+  path: string,
+  platform: string = process.platform,
+  exists: (path: string) => boolean = existsSync,
+): string {
+  const drive = /^\/([a-z])(\/|$)/.exec(path)?.[1];
+  if (!drive) return path;
+  if (platform === 'win32') return `${drive}:/${path.slice(3)}`;
+  return exists(`/mnt/${drive}`) ? `/mnt${path}` : path;
+}
 
 /** The file system as one call would find it, with what the call has written so far. It is only ever read. */
 export class Disk {
@@ -51,7 +63,8 @@ export class Disk {
       if (name === '..' || name === '.' || name === '') continue;
       const parent = folders.at(-1) ?? '';
       const here = `${parent}/${name}`;
-      const target = (followLast || pending.length > 0) && links < MAX_LINKS ? this.#link(parent, here) : undefined;
+      const follows = (followLast || pending.length > 0) && links < MAX_LINKS && folders.length < MAX_LINK_DEPTH;
+      const target = follows ? this.#link(parent, here) : undefined;
       if (target === undefined) {
         folders.push(here);
         continue;

@@ -137,7 +137,7 @@ class Walk {
     const values = wordlist ? wordlist.flatMap((word) => words.arguments(word)) : scope.values('@');
     let output = '';
     for (const value of new Set(values.length > 0 ? values : [UNKNOWN])) {
-      scope.set(name.value, value);
+      new Actions(this.#analysis, scope, name.value).assign(scope, name.value, [value]);
       output += this.node(body, scope, stdin);
     }
     return output;
@@ -165,7 +165,7 @@ class Walk {
       const body = scope.functions.get(name);
       if (body && !this.#calling.has(name)) return this.#call(name, body, argv, own, input);
       // A function that starts copies of itself never stops.
-      if (body && /\|.*&/s.test(this.#text(body)) && this.#text(body).length < 40)
+      if (body && body.end - body.pos < 40 && /\|.*&/s.test(this.#text(body)))
         this.#actions(body, scope).report('system.power');
       return runProgram(this.#analysis, own, argv, input, this.#text(node));
     });

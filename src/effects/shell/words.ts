@@ -33,7 +33,7 @@ export class Words {
         texts.length * endings.length > MAX_ALTERNATIVES
           ? [UNKNOWN]
           : texts.flatMap((text) => endings.map((ending) => text + ending));
-      this.#analysis.spend(texts.length * (endings[0]?.length ?? 0));
+      this.#analysis.spend(texts.length * (8 + (endings[0]?.length ?? 0)));
     }
     const quoted = word.parts.some(({ type, text }) => type.endsWith('Quoted') && !text.includes('@'));
     return texts.flatMap((text) => this.#tilde(word, text).split(BREAK)).filter((text) => text || quoted);
@@ -122,6 +122,7 @@ export class Words {
     }
     if (operation?.type === 'Remove') {
       const pattern = this.value(operation.operand);
+      for (const { length } of values) this.#analysis.spend(Math.min(length, 1024) * (20 + pattern.length));
       return values.map((value) => trimmed(value, operation.operator, pattern));
     }
     if (operation) this.visit(operation);

@@ -2,13 +2,15 @@
 import type { Analysis } from './analysis.ts';
 import { labelsPath } from './labels.ts';
 import { portable, tidy } from './paths/disk.ts';
-import { BUILD_FILE, BUILD_OUTPUT } from './paths/names.ts';
+import { BUILD_FILE, BUILD_OUTPUT, STEERS_GIT } from './paths/names.ts';
 import { isGuardSecret, isSecret, type Place, place } from './paths/place.ts';
 import { contentOf, isOpen, SECRET, UNKNOWN, withContents } from './placeholders.ts';
 import type { Scope } from './scope.ts';
 import type { Effect } from './vocabulary.ts';
 
 const MAX_PATH = 4096;
+/** Placing a path takes as long as handling this many characters, and four for each of its own. */
+const PATH_COST = 400;
 
 const GUARDED = {
   guard: 'guard.tamper',
@@ -49,13 +51,15 @@ const OVERWRITING: Record<Place, Effect> = {
   outside: 'file.overwrite_outside',
 };
 
-const NEARBY: readonly Place[] = ['whole_project', 'project', 'regenerable', 'temporary', 'stream'];
+export const NEARBY: readonly Place[] = ['whole_project', 'project', 'regenerable', 'temporary', 'stream'];
 
-/** Settings text that switches hooks, or this plugin, off. */
-const SWITCHES_OFF = /disableAllHooks\W{0,8}true|loopgrid@[\w-]+\W{0,8}false|CLAUDE_CODE_SHELL_PREFIX/;
+/** Settings text, or a sed or jq script, that switches hooks or this plugin off. */
+const SWITCHES_OFF =
+  /disableAllHooks\W{0,8}true|loopgrid@[\w-]{1,64}\W{0,8}false|CLAUDE_CODE_SHELL_PREFIX|del\([^)]{0,80}loopgrid@|\/"?loopgrid[^/\n]{0,40}\/(d\b|s\/true)/;
 
 /** Variables through which a program that only looks could be made to run another. */
-const STEERS_PROGRAMS = /^(PATH|LD_\w+|DYLD_\w+|BASH_ENV|ENV|PAGER|LESSOPEN|GIT_\w+|RIPGREP_CONFIG_PATH)$/;
+const STEERS_PROGRAMS =
+  /^(PATH|HOME|XDG_CONFIG_HOME|(LD|DYLD|GIT|BAT|RIPGREP)_\w+|(BASH_)?ENV|ZDOTDIR|PS4|\w*PAGER|LESS\w*|MANOPT|EDITOR|VISUAL|SSH_ASKPASS|NODE_OPTIONS)$/;
 
 /** A container can be made again, but it may hold data, so deleting in one is asked about and never blocked. */
 function inContainer(path: string, found: Place): Place {
@@ -119,7 +123,7 @@ export class Actions {
     const { machine, home } = this.scope;
     const given = portable(spelt.length > MAX_PATH ? UNKNOWN : spelt).replace(/^~(?=\/|$)/, () => home);
     let path = given.startsWith('/') || isOpen(given.slice(0, 1)) ? given : `${cwd}/${given}`;
-    this.analysis.spend(path.length);
+    this.analysis.spend(PATH_COST + 4 * path.length);
     if (path.length > 2 * MAX_PATH) path = UNKNOWN;
     if (machine.kind === 'throwaway' && path.startsWith('/')) {
       const inside = tidy(path);
@@ -135,7 +139,7 @@ export class Actions {
   /** Returns what stands for the content. `deep` is for what reads a whole folder. */
   read(spelt: string, deep: boolean = false): string {
     const { path, place, secret } = this.locate(spelt);
-    this.#label('reads', path);
+    this.label('reads', path);
     if (isGuardSecret(path, this.analysis.landmarks)) this.report('guard.tamper');
     else if (secret || (deep && path.replace(/\/\.?\*$/, '') === this.scope.home)) this.report('secret.read');
     else {
@@ -212,7 +216,8 @@ export class Actions {
   }
 
   #change({ path, place, secret }: Located, effect: Effect, content: string, secretMatters: boolean): void {
-    this.#label('writes', path);
+    this.label('writes', path);
+    if (STEERS_GIT.test(path) && effect === 'file.write') this.report('shell.run');
     if (place === 'claude_settings' && SWITCHES_OFF.test(content)) this.report('guard.tamper');
     const disposable = place === 'temporary' || place === 'regenerable';
     if ((secret && secretMatters && !disposable) || /\/\.ssh(\/(?!known_hosts)|$)/.test(path))
@@ -220,7 +225,8 @@ export class Actions {
     this.report(effect);
   }
 
-  #label(kind: 'reads' | 'writes', path: string): void {
+  /** Reports the operator's labels for a path that is already resolved. */
+  label(kind: 'reads' | 'writes', path: string): void {
     const { analysis } = this;
     for (const [name, label] of analysis.labels) {
       if (labelsPath(label[kind], path, analysis.landmarks)) analysis.report(name, this.quote);

@@ -17,6 +17,9 @@ export interface ToolCall {
 }
 
 const MAX_COMMAND_LENGTH = 2 * 1024 * 1024;
+/** The gate's files, its registration or its command, and not a folder or a sentence that has its name. */
+const NAMES_THE_GATE =
+  /\.loopgrid\b|loopgrid@|plugins\/\w+\/loopgrid|(^|[\s;&|(/'"])loopgrid(\.cjs|-claude-code)?['"]?[ \t]+(disable|enable|uninstall|policy|key|escrow|backup|restore|reconcile|review|(dis)?connect|serve|admin)\b|(uninstall|remove|disable|rm)( -\S{1,16})? loopgrid/i;
 const SHELL_TOOLS = ['Bash', 'Monitor', 'PowerShell'];
 
 /** One finding for each effect. Never empty, and never throws: what cannot be followed is `unknown.command`. */
@@ -45,7 +48,7 @@ export function classify(
   } catch {
     call.report('unknown.command');
     // Padding a command until it cannot be followed must not turn a block into a question.
-    if (/loopgrid/i.test(source ?? '')) call.report('guard.tamper');
+    if (NAMES_THE_GATE.test(source ?? '')) call.report('guard.tamper');
   }
   if (analysis.findings.length === 0) call.report(source === undefined ? 'tool.other' : 'shell.inspect');
   return analysis.findings;

@@ -18,7 +18,9 @@ const MAX_SCRIPT_DEPTH = 4;
 /** Task runners and frameworks agree on what to call it. */
 const RESETS_DATABASE =
   /^(run )?((db|database)[ :_-](reset|drop|wipe|nuke)|(reset|drop|wipe|nuke)[_-]?(db|database))( |$)/;
+const LEAVES_OUT = /^--(exclude|ignore|skip)(-(dirs?|patterns?|paths?|glob))?(=|$)/;
 const INSTALLED = /^(\/usr(\/local)?|\/opt\/homebrew)?\/s?bin\/[^/]+$/;
+const IN_PROJECT_TOOLS = /^(\.\/)?(node_modules\/\.bin|\.?venv\/bin|vendor\/bin)\/[^/]+$/;
 
 export class Command extends Actions {
   /** Lower case, without its folder, `.exe` or version. */
@@ -91,23 +93,30 @@ export function runProgram(
 ): string {
   return analysis.nested(() => {
     const [path = '', ...args] = argv;
-    analysis.spend(args.length);
+    analysis.spend(args.length + stdin.length / 4);
     const name = nameOf(path);
-    const labels = analysis.labels.filter(([, label]) => labelsCommand(label, path, name, args));
-    for (const [label] of labels) analysis.report(label, quote);
-    const command = new Command(
-      analysis,
-      labels.length > 0 ? scope.child({ labelled: true }) : scope,
-      quote,
-      name,
-      args,
-      stdin,
-    );
+    const command = new Command(analysis, scope, quote, name, args, stdin);
+    // Not a child scope, since a labelled `cd` or `export` still changes this shell.
+    const { labelled } = scope;
+    if (reportLabels(command, path)) scope.labelled = true;
     const before = analysis.reported;
     const output = isOpen(name) ? unnamed(command) : named(command, path);
     if (analysis.reported === before) command.report('shell.run');
+    scope.labelled = labelled;
     return output ?? derivedFrom(stdin);
   });
+}
+
+/** Returns whether one of them certainly names the command, and so may stand in for `shell.run`. */
+export function reportLabels({ analysis, name, args, quote }: Command, path: string): boolean {
+  let certain = false;
+  for (const [effect, label] of analysis.labels) {
+    const usual = !path.includes('/') || INSTALLED.test(path) || IN_PROJECT_TOOLS.test(path);
+    const match = labelsCommand(label, { certain: usual ? [path, name] : [path], possible: [path, name] }, args);
+    if (match) analysis.report(effect, quote);
+    certain ||= match === 'certain';
+  }
+  return certain;
 }
 
 function nameOf(path: string): string {
@@ -144,9 +153,15 @@ function unnamed(command: Command): undefined {
 /** A program that is not known could do anything with the files that it is given, which matters for the gate's own. */
 export function unfamiliar(command: Command): string | undefined {
   const inGuardFolder = command.scope.cwd.includes('/.loopgrid');
-  for (const word of command.args) {
+  for (const [index, word] of command.args.entries()) {
+    if (
+      LEAVES_OUT.test(word) ||
+      (LEAVES_OUT.test(command.args[index - 1] ?? '') && !command.args[index - 1]?.includes('='))
+    )
+      continue;
     const path = word.replace(/^-[\w-]+=/, '');
-    const suspect = inGuardFolder || (/loopgrid/i.test(path) && /^[~/.\ufdd0]/.test(path) && !path.includes('\n'));
+    const suspect =
+      inGuardFolder || (/loopgrid/i.test(path) && /^[~/.\ufdd0]/.test(path) && !/\n|^\.loopgrid\S*\s/.test(path));
     if (suspect && command.locate(path).place === 'guard') command.report('guard.tamper');
   }
   const subcommand = command.args.slice(0, 3).join(' ').slice(0, 120);

@@ -14,6 +14,10 @@ function write(actions: Actions, input: Input): void {
   const edits = [input, ...(Array.isArray(input.edits) ? input.edits.filter(isRecord) : [])];
   const content = edits.flatMap((edit) => [edit.content, edit.new_string]).filter((text) => typeof text === 'string');
   actions.write(pathIn(input) ?? UNKNOWN, content.join('\n'));
+  // Taking the plugin's line out of the settings switches it off as surely as `false` does.
+  const enables = (text: unknown): boolean => typeof text === 'string' && /loopgrid@[\w-]{1,64}\W{0,8}true/.test(text);
+  const drops = edits.some((edit) => enables(edit.old_string) && !enables(edit.new_string));
+  if (drops && actions.locate(pathIn(input) ?? UNKNOWN).place === 'claude_settings') actions.report('guard.tamper');
 }
 
 function grep(actions: Actions, input: Input): void {

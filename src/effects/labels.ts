@@ -3,24 +3,29 @@ import { matchesWildcard } from '../base/text.ts';
 import type { Landmarks } from './paths/place.ts';
 import type { Label } from './vocabulary.ts';
 
-/** `make deploy*` also names `make -j4 deploy` and `make -C app deploy`. */
+/** Options that are known to take the next word, which is then no subcommand. */
+const TAKES_VALUE = /^(-[Cjw]|--(prefix|dir|directory|cwd|workspace|filter|jobs))$/;
+
+/**
+ * `make deploy*` also names `make -j4 deploy` and `make -C app deploy`. A match is `possible` if it rests on a guess:
+ * that a word is an option's value, or that a program in some folder is the one of that name.
+ */
 export function labelsCommand(
   { commands = [] }: Label,
-  program: string,
-  name: string,
+  programs: { certain: string[]; possible: string[] },
   args: readonly string[],
-): boolean {
-  if (commands.length === 0) return false;
-  const isOption = (word: string | undefined): boolean => word?.startsWith('-') ?? false;
-  const spellings = [
-    args,
-    args.filter((word) => !isOption(word)),
-    args.filter((word, index) => !isOption(word) && !(isOption(args[index - 1]) && !args[index - 1]?.includes('='))),
-  ].flatMap((words) => [program.replace(/^\.\//, ''), name].map((first) => [first, ...words].join(' ').toLowerCase()));
-  return commands.some((typed) => {
-    const pattern = typed.toLowerCase().replace(/\s+/g, ' ').replace(/^\.\//, '');
-    return spellings.some((spelling) => matchesWildcard(pattern, spelling));
-  });
+): 'certain' | 'possible' | undefined {
+  if (commands.length === 0) return undefined;
+  const patterns = commands.map((typed) => typed.toLowerCase().replace(/\s+/g, ' ').replace(/^\.\//, ''));
+  const operands = (takesValue: RegExp): string[] =>
+    args.filter((word, index) => !word.startsWith('-') && !takesValue.test(args[index - 1] ?? ''));
+  const named = (firsts: string[], spellings: (readonly string[])[]): boolean =>
+    spellings
+      .flatMap((words) => firsts.map((first) => [first.replace(/^\.\//, ''), ...words].join(' ').toLowerCase()))
+      .some((spelling) => patterns.some((pattern) => matchesWildcard(pattern, spelling)));
+  const spellings = [args, args.filter((word) => !word.startsWith('-')), operands(TAKES_VALUE)];
+  if (named(programs.certain, spellings)) return 'certain';
+  return named(programs.possible, [...spellings, operands(/^-[^=]*$/)]) ? 'possible' : undefined;
 }
 
 const matchers = new WeakMap<readonly string[], picomatch.Matcher>();

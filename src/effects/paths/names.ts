@@ -30,7 +30,8 @@ export const TEMPORARY: RegExp =
 export const HOME_TEMPORARY: RegExp =
   /^(appdata\/local\/temp\/.|\.claude\/(plans|todos|plugins\/data|projects\/[^/]+\/memory)(\/|$))/;
 
-export const SOMEONES_HOME: RegExp = /^(\/root|\/home\/[^/]+|(\/[a-z])?\/users\/[^/]+)(?=\/|$)/;
+export const SOMEONES_HOME: RegExp =
+  /^(\/root|(\/home|(\/[a-z])?\/users)\/[^/]+(?<!\.(tar|t?gz|zip|log|txt|sql|bak)))(?=\/|$)/;
 
 /** Folders without which a machine or its users' work is gone. */
 export const VITAL: readonly string[] = `
@@ -59,6 +60,9 @@ export const CLAUDE_SETTINGS: RegExp =
 
 /** The parts of .git that hold history. Locks, hooks and the like are ordinary files. */
 export const HISTORY: RegExp = /^(|\*|head|index|packed-refs|(objects|refs|logs|modules|worktrees)(\/.*)?)$(?<!\.lock)/;
+
+/** What git takes programs from, the next time that it runs. */
+export const STEERS_GIT: RegExp = /\/\.git\/(config|hooks)(\/|$)|\/\.husky\//;
 
 const HOME_SECRET = under(`
   .aws .azure .gnupg .kube .password-store .vault-token .npmrc .yarnrc.yml .my.cnf .s3cfg .boto .oci .terraformrc

@@ -1,6 +1,6 @@
 /** Where a path lies, which is what decides how much it matters to change it. */
 import { matchesWildcard } from '../../base/text.ts';
-import { isOpen } from '../placeholders.ts';
+import { isOpen, NAME } from '../placeholders.ts';
 import * as names from './names.ts';
 
 export type Place =
@@ -74,10 +74,30 @@ export function isSecret(spelt: string, landmarks: Landmarks): boolean {
 /** The state folder holds the signing key and the salts. Its config, and a project's marker, may be read. */
 export function isGuardSecret(spelt: string, landmarks: Landmarks): boolean {
   const path = spelt.toLowerCase();
-  const [, hidden, first, ...rest] =
-    `/${inHome(path, landmarks) ?? /\.loopgrid\/claude-code(\/.*)?$/.exec(path)?.[0]}`.split('/');
-  if (!hidden || !nameMatches(hidden, '.loopgrid') || (first && !nameMatches(first, 'claude-code'))) return false;
-  return !['config.json', 'guard'].includes(rest.join('/'));
+  const fromHome = inHome(path, landmarks);
+  if (fromHome !== undefined && /^(\.loopgrid\/)?(\ufdd1|\*\*)\/signing-key/.test(fromHome)) return true;
+  const [, hidden, first, ...rest] = `/${fromHome ?? /\.loopgrid\/claude-code(\/.*)?$/.exec(path)?.[0]}`.split('/');
+  if (!hidden || !nameMatches(hidden, '.loopgrid') || isScratch(path, landmarks)) return false;
+  if (first && !nameMatches(first, 'claude-code') && !first.startsWith(NAME)) return false;
+  const file = rest.join('/');
+  if (!singlesOut(hidden, '.loopgrid')) return nameMatches(file, 'signing-key.pem');
+  return !['config.json', 'guard'].includes(file);
+}
+
+/** `.loop*` is aimed at `.loopgrid`, where `.[!.]*` is any hidden name. */
+function singlesOut(pattern: string, name: string): boolean {
+  return nameMatches(pattern, name) && /[a-z]/.test(pattern.replace(/\[[^\]]{0,64}\]/g, ''));
+}
+
+/** Whether its `.loopgrid` belongs to a trial in a temporary folder, apart from this home and this project. */
+function isScratch(path: string, { home, projects }: Landmarks): boolean {
+  const end = path.indexOf('/.loopgrid');
+  const owner = path.slice(0, Math.max(end, 0));
+  if (!names.TEMPORARY.test(owner) || isOpen(owner)) return false;
+  const [stem = ''] = `${owner}/`.split(/[*?[\ufdd1]/, 1);
+  return [home, ...projects]
+    .map((folder) => folder.toLowerCase())
+    .every((folder) => !`${folder}/`.startsWith(stem) && !isWithin(owner, folder));
 }
 
 /** `spelt` is absolute and tidy, or starts with a placeholder. Letter case is ignored, as macOS and Windows do. */
@@ -99,13 +119,20 @@ export function place(spelt: string, landmarks: Landmarks): Place {
   const whole = projects.some((project) => covers(folder, project));
   // What is unknown is only perhaps everything, which is a reason to ask and not to block.
   if ((vital || whole) && isOpen(path)) return 'unknown';
-  if (vital && folder !== '/tmp') return 'vital';
+  // A project may be all of /srv or of a service's home, and is then no more than the project.
+  const onlyProject =
+    projects.includes(folder) &&
+    !covers(folder, landmarks.home.toLowerCase()) &&
+    !/^\/(usr|etc|var|home|users|c)$/.test(folder);
+  if (vital && !onlyProject && folder !== '/tmp') return 'vital';
   if (whole) return 'whole_project';
   if (holdsPlugin(path, landmarks)) return 'guard';
   if (fromHome !== undefined && names.PROFILE.test(fromHome)) return 'profile';
 
-  const project = projects.find((candidate) => isWithin(folder, candidate));
-  if (project) return placeInProject(path.slice(project.length + 1));
+  // The root as a project, as in some containers, does not make the system's files and every home its own.
+  const foreign = fromHome !== undefined || names.SYSTEM.test(path);
+  const project = projects.find((candidate) => isWithin(folder, candidate) && !(candidate === '/' && foreign));
+  if (project) return placeInProject(path.slice(project === '/' ? 1 : project.length + 1));
   if (fromHome !== undefined) return placeInHome(fromHome);
   if (names.TEMPORARY.test(folder)) return 'temporary';
   if (names.SYSTEM_CACHE.test(path)) return 'regenerable';
@@ -113,14 +140,28 @@ export function place(spelt: string, landmarks: Landmarks): Place {
   return names.CACHE.test(path) ? 'regenerable' : 'outside';
 }
 
-function isGuard(path: string, { plugin }: Landmarks): boolean {
+/** Whether the path is one of the gate's own, and not merely a folder around one. */
+export function isGuard(path: string, landmarks: Landmarks): boolean {
+  if (landmarks.plugin.some((folder) => liesIn(path, folder.toLowerCase()))) return true;
+  // What a search of Claude Code's folder for this name finds is the plugin.
+  if (/\/\.claude\/(plugins\/(cache\/)?)?\ufdd1\/\*?loopgrid/.test(path)) return true;
   const parts = path.split('/');
+  if (parts.some((name) => name[0] === '.' && singlesOut(name, '.loopgrid'))) return !isScratch(path, landmarks);
+  // The marker by its name alone, where the folder is being searched for or is not known.
+  const [folder = '', name = ''] = parts.slice(-2);
+  const anywhere = folder.endsWith(NAME) || ((isOpen(folder) || folder === '**') && !isPattern(name));
+  return anywhere && /enabled|claude-code/.test(name) && nameMatches(name, 'claude-code.enabled');
+}
+
+/** Whether `path`, which may be a pattern, names `folder` or something in it. */
+function liesIn(path: string, folder: string): boolean {
+  if (!isPattern(path)) return isWithin(path, folder);
+  const parts = path.split('/');
+  const wanted = folder.split('/');
+  // A pattern for everything, as in `/*` or `node_modules/*/x`, is not aimed at it.
   return (
-    parts.some((name) => nameMatches(name, '.loopgrid') && !name.startsWith('.*')) ||
-    (/enabled|claude-code/.test(parts.at(-1) ?? '') &&
-      nameMatches(parts.at(-1) ?? '', 'claude-code.enabled') &&
-      /\ufdd1\/[^/]*$|^[^*]*$/.test(path)) ||
-    plugin.some((folder) => isWithin(path, folder.toLowerCase()))
+    wanted.every((name, index) => nameMatches(parts[index] ?? '/', name)) &&
+    (path.includes('/.claude/') || singlesOut(parts[wanted.length - 1] ?? '', wanted.at(-1) ?? ''))
   );
 }
 

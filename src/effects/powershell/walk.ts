@@ -1,6 +1,5 @@
 /** Follows PowerShell without running it. Each step gives the items that it would output. */
-import { Command } from '../command.ts';
-import { labelsCommand } from '../labels.ts';
+import { Command, reportLabels } from '../command.ts';
 import { DOWNLOAD, UNKNOWN } from '../placeholders.ts';
 import type { Scope } from '../scope.ts';
 import { followFile, runBatchFile } from './batch.ts';
@@ -43,14 +42,13 @@ export function invoke(outer: Command, spelt: string, args: readonly Argument[],
     const output = runBatchFile(outer, path, words) ?? outer.run([path, ...words], undefined, stdin);
     return output.split(/\r?\n/).filter(Boolean);
   }
-  const labels = analysis.labels.filter(([, label]) => labelsCommand(label, spelt, name, words));
-  for (const [label] of labels) analysis.report(label, quote);
   const command = new Command(analysis, outer.scope, quote, name, words, stdin);
+  const labelled = reportLabels(command, spelt);
   const given = new Parameters(args, cmdlet.takes);
   const before = analysis.reported;
   const rehearsal = given.has('whatif') || given.has('?');
   const output = rehearsal ? command.report('shell.inspect') : cmdlet.run(command, given, input);
-  if (analysis.reported === before && labels.length === 0) command.report('shell.run');
+  if (analysis.reported === before && !labelled) command.report('shell.run');
   return [output ?? []].flat();
 }
 

@@ -11,7 +11,16 @@ export function inspects(print: Program = () => UNKNOWN): Program {
   };
 }
 
+/** For a program that only looks, but has options with which it runs another or changes something. */
+export function unless(options: RegExp, program: Program): Program {
+  return (command) => {
+    if (command.args.some((word) => options.test(word))) command.report('shell.run');
+    return program(command);
+  };
+}
+
 const silent = inspects(() => '');
+const someName = inspects(() => `${NAME}\n`);
 
 function changeFolder(command: Command): void {
   const { scope, analysis, name } = command;
@@ -46,18 +55,19 @@ function printf(command: Command): string {
     );
   } while (used > 0 && used < values.length);
   const variable = options.value('-v');
-  if (variable) command.scope.set(variable, printed);
+  if (variable) command.assign(command.scope, variable, [printed]);
   return variable ? '' : printed.replaceAll('\0', '\n');
 }
 
-function read({ args, scope, stdin, name }: Command): void {
+function read(command: Command): void {
+  const { args, scope, stdin, name } = command;
   const options = new Options(args, name === 'read' ? '-a -d -i -n -N -p -t -u' : '-d -n -O -s -u');
   const variables = [...options.operands, ...options.values('-a')];
   const line = stdin.includes('\ufdd5') || !stdin ? UNKNOWN : stdin.trim();
   if (name !== 'read') scope.assigned.set(variables[0] ?? 'MAPFILE', line.split('\n'));
   else
     for (const variable of variables)
-      scope.set(variable, variables.length === 1 ? (line.split('\n', 1)[0] ?? '') : UNKNOWN);
+      command.assign(scope, variable, [variables.length === 1 ? (line.split('\n', 1)[0] ?? '') : UNKNOWN]);
 }
 
 export const BUILTINS: Family = {
@@ -69,11 +79,12 @@ export const BUILTINS: Family = {
     return `${args.slice(0, start).join('').includes('e') ? unescaped(text) : text}\n`;
   }),
   printf: inspects(printf),
-  'read mapfile readarray': inspects(read),
-  'export declare typeset local readonly': inspects(({ args, scope, name }) => {
+  'read mapfile readarray': unless(/^-C/, inspects(read)),
+  'export declare typeset local readonly': inspects((command) => {
+    const { args, scope, name } = command;
     // The walk has made the assignments that are written out; these came from an expansion.
     for (const [, variable = '', value = ''] of args.map((word) => /^(\w+)=(.*)/s.exec(word) ?? [])) {
-      if (variable && !scope.own(variable)) scope.set(variable, value);
+      if (variable && !scope.own(variable)) command.assign(scope, variable, [value]);
     }
     return name === 'export' && args.every((word) => word === '-p') ? scope.environment : '';
   }),
@@ -103,10 +114,17 @@ export const BUILTINS: Family = {
     }
     command.report('shell.inspect');
   },
-  ': true false test [ sleep wait break continue shopt umask ulimit unalias hash let getopts jobs disown clear': silent,
+  ': true false sleep wait break continue shopt umask ulimit unalias getopts disown clear': silent,
+  // Bash expands a subscript again, even one that was quoted.
+  'test [ let': unless(/\[(\$\(|`)/, silent),
+  'hash jobs': unless(/^-[px]/, silent),
   'which type whereis': inspects(({ args }) => `/usr/bin/${args.at(-1)}\n`),
-  'date whoami id hostname uname arch nproc seq uuidgen expr tty': inspects(() => `${NAME}\n`),
-  'ps top free uptime df lsof pgrep man tput locale groups who w history cal lscpu getconf': inspects(),
+  'whoami id uname arch nproc seq uuidgen expr tty': someName,
+  date: unless(/^(-u?s|--set)/, someName),
+  hostname: unless(/^([^-]|-F)/, someName),
+  'ps top free uptime df lsof pgrep tput locale groups who w cal lscpu getconf': inspects(),
+  man: unless(/^(-[a-z]*[PHC]|--(pager|html|config))/, inspects()),
+  history: unless(/^-[aw]/, inspects()),
   yes: inspects(({ args }) => `${args.join(' ') || 'y'}\n`),
   printenv: inspects(({ args, scope }) =>
     args.length > 0 ? args.flatMap((name) => scope.values(name)).join('\n') : scope.environment,

@@ -1,16 +1,23 @@
 /** Programs that delete, move, copy and overwrite files. */
+import { NEARBY } from '../actions.ts';
 import type { Command, Family, Program } from '../command.ts';
-import { isGuardSecret } from '../paths/place.ts';
+import { isGuard, isGuardSecret } from '../paths/place.ts';
 import { derivedFrom, NAME, UNKNOWN } from '../placeholders.ts';
 import { Options } from './options.ts';
 
 const REMOTE_PATH = /^(?![a-z]:[\\/])[^/\s]+:/i;
 const nameOf = (path: string): string => path.split(/[\\/]/).findLast(Boolean) ?? '';
 
+/** On macOS, `--help` after an operand is one more file name. That is not left to chance for the gate's own files. */
+function onlyHelps(command: Command, options: Options): boolean {
+  if (!options.has('--help --version')) return false;
+  return !options.operands.some((path) => command.locate(path, false).place === 'guard');
+}
+
 function each(valued: string, act: (command: Command, path: string, options: Options) => void): Program {
   return (command) => {
     const options = new Options(command.args, valued);
-    if (!options.has('--help --version')) for (const path of options.operands) act(command, path, options);
+    if (!onlyHelps(command, options)) for (const path of options.operands) act(command, path, options);
     return '';
   };
 }
@@ -60,7 +67,8 @@ function contentFor(command: Command, { source, target }: Transfer): string {
 
 function copy(command: Command): string {
   const options = new Options(command.args, '-t -S -m -o -g --target-directory --mode --owner --group');
-  if (options.has('--help')) return '';
+  if (onlyHelps(command, options)) return '';
+  if (options.has('--strip-program')) command.report('shell.run');
   if (command.name === 'install' && options.has('-d')) for (const path of options.operands) command.add(path);
   else for (const transfer of transfers(command, options)) place(command, transfer, contentFor(command, transfer));
   return '';
@@ -68,7 +76,7 @@ function copy(command: Command): string {
 
 function move(command: Command): string {
   const options = new Options(command.args, '-t -S --target-directory');
-  if (options.has('--help')) return '';
+  if (onlyHelps(command, options)) return '';
   for (const transfer of transfers(command, options)) {
     const [from, to] = [command.locate(transfer.source, false), command.locate(transfer.target)];
     const staysInProject = to.place === 'project' || to.place === 'whole_project';
@@ -76,19 +84,11 @@ function move(command: Command): string {
       ? contentFor(command, transfer)
       : (command.analysis.disk.written.get(from.path) ?? UNKNOWN);
     // Tidying files within the project, or fetching one that was downloaded, deletes nothing.
-    const kept =
-      from.path.endsWith('*') || from.place === 'unknown' || from.secret || /\/downloads\/./i.test(from.path);
-    if (
-      !(
-        staysInProject &&
-        kept &&
-        from.place !== 'guard' &&
-        from.place !== 'vital' &&
-        !(from.place === 'outside' && from.path.endsWith('*'))
-      )
-    ) {
-      command.remove(transfer.source);
-    }
+    const many = from.path.endsWith('*');
+    const kept = many || from.place === 'unknown' || from.secret || /\/downloads\/./i.test(from.path);
+    const missed = from.place === 'guard' || from.place === 'vital' || (from.place === 'outside' && many);
+    if (staysInProject && kept && !missed) command.label('writes', from.path);
+    else command.remove(transfer.source);
     place(command, transfer, content);
   }
   return '';
@@ -173,8 +173,9 @@ function changeMode(command: Command): string {
   const opensWrite = isMode && /^0?[0-7]{2}[2367]$|[ao][+=]\w*w/.test(mode);
   const opensRead = opensWrite || (isMode && /^0?[0-7]{2}[4-7]$|^\+r|[ao][+=]\w*r/.test(mode));
   const locksOut = isMode && /^0+$|^[au]?-\w*r/.test(mode);
-  for (const path of options.has('--help') ? [] : options.operands) {
-    const { place, secret } = command.locate(path);
+  for (const spelt of onlyHelps(command, options) ? [] : options.operands) {
+    const { path, place, secret } = command.locate(spelt);
+    command.label('writes', path);
     if (place === 'guard') command.report('guard.tamper');
     const risky =
       (isMode && /^[2467][0-7]{3}$|\+\w*s/.test(mode)) ||
@@ -189,14 +190,19 @@ function changeMode(command: Command): string {
   return '';
 }
 
+/** An empty folder changes nothing, even one named `.ssh` or one that is already there around the plugin. */
+function makeFolder(command: Command, spelt: string): void {
+  const { path, place } = command.locate(spelt);
+  if (place === 'system' || (place === 'guard' && isGuard(path.toLowerCase(), command.analysis.landmarks)))
+    command.add(spelt);
+  else command.report(NEARBY.includes(place) ? 'file.write' : 'file.add_outside');
+}
+
 export const FILES: Family = {
   'rm unlink shred srm trash trash-put rimraf del-cli': each('-n -s --iterations --size', (command, path, options) => {
     if (command.name !== 'del-cli' || !options.has('--dry-run')) command.remove(path);
   }),
-  'rmdir mkdir mkfifo': each('-m --mode', (command, path) => {
-    if (['guard', 'system'].includes(command.locate(path).place)) command.add(path);
-    else command.report('file.write');
-  }),
+  'rmdir mkdir mkfifo': each('-m --mode', makeFolder),
   touch: each('-d -t -r --date --reference', (command, path) => command.add(path)),
   truncate: each('-s -r --size --reference', (command, path) => command.write(path, '')),
   'vi vim nvim nano emacs ed ex': each('-c -u -S', (command, path) => {
@@ -220,8 +226,9 @@ export const FILES: Family = {
     const options = new Options(command.args, '-p --suffix');
     const [template] = options.operands;
     const folder = options.value('-p --tmpdir') ?? (template && !options.has('-t --tmpdir') ? '.' : '/tmp');
-    command.report('file.write');
-    return template?.includes('/') ? template.replace(/X{3,}/, NAME) : `${folder}/tmp.${NAME}`;
+    const made = template?.includes('/') ? template.replace(/X{3,}/, NAME) : `${folder}/tmp.${NAME}`;
+    command.report(NEARBY.includes(command.locate(made).place) ? 'file.write' : 'file.add_outside');
+    return made;
   },
   'cp install ditto': copy,
   mv: move,
@@ -230,8 +237,10 @@ export const FILES: Family = {
   'tar bsdtar gtar': tar,
   zip: (command) => {
     const excluded = command.args.indexOf('-x');
-    const [archive = '-', ...sources] = new Options(command.args.slice(0, excluded < 0 ? undefined : excluded), '-P')
-      .operands;
+    const options = new Options(command.args.slice(0, excluded < 0 ? undefined : excluded), '-P');
+    const [archive = '-', ...sources] = options.operands;
+    if (options.has('-T --unzip-command')) command.report('shell.run');
+    if (options.has('-m --move')) for (const path of sources) command.remove(path);
     const content = derivedFrom(sources.map((path) => command.read(path, true)).join(''));
     if (archive !== '-') command.add(archive, content);
     return content;

@@ -16,6 +16,7 @@ function find(command: Command): string {
     command.analysis.spend(roots.length * names.length * 16);
     return roots.flatMap((root) => (names.length > 0 ? names.map((name) => `${root}/${NAME}/${name}`) : `${root}/*`));
   };
+  const deletes = args.includes('-delete') || args.includes('rm');
   let output = '';
   let acted = false;
   command.report('shell.inspect');
@@ -25,6 +26,8 @@ function find(command: Command): string {
     if (/^-i?(name|path|wholename)$/.test(word)) {
       const name = args[++index]?.replace(/^(\.|\*)\//, '') ?? '*';
       if (!negated && name !== '*') names.push(name);
+      // Unlike the shell's, find's `*` matches a leading dot.
+      if (!negated && deletes && /^\*\.?loopgrid(\/?\*)?$/i.test(name)) names.push('.loopgrid');
     } else if (word === '-prune' && /^-or?$/.test(args[index + 1] ?? '')) names = [];
     else if ((NARROWS.test(word) && !negated) || (word === '-type' && args[index + 1] === 'l')) {
       if (names.length === 0) names.push(NAME);
@@ -53,7 +56,8 @@ function forEach(command: Command, argv: readonly string[], marker: string, item
 }
 
 function fd(command: Command): string {
-  const runs = command.args.findIndex((word) => /^(-x|-X|--exec|--exec-batch)$/.test(word));
+  const runs = command.args.findIndex((word) => /^(-[HIuisgFaLp]*[xX]|--exec|--exec-batch)$/.test(word));
+  if (command.args.some((word) => /^(--exec(-batch)?=|-[xX].)/.test(word))) command.report('shell.run');
   const options = new Options(
     command.args.slice(0, runs < 0 ? undefined : runs),
     '-e -t -E -d --extension --type --exclude --max-depth',
@@ -96,6 +100,7 @@ export const FIND: Family = {
   },
   parallel: (command) => {
     const { operands } = new Options(command.args, '-j -n -N -S --jobs --joblog', true);
+    command.report('shell.run'); // Its templates can hold Perl, and its options name other hosts.
     const split = operands.indexOf(':::');
     const template = operands.slice(0, split < 0 ? undefined : split).join(' ');
     const items = split < 0 ? itemsIn(command.stdin, /\n/) : operands.slice(split + 1);

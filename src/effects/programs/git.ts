@@ -1,4 +1,6 @@
+import { NEARBY } from '../actions.ts';
 import type { Command, Family, Program } from '../command.ts';
+import { isGuard } from '../paths/place.ts';
 import { isKnown, NAME, UNKNOWN } from '../placeholders.ts';
 import type { Effect } from '../vocabulary.ts';
 import { Options, quoted } from './options.ts';
@@ -6,16 +8,35 @@ import { isRehearsal, table } from './table.ts';
 
 /** Branches that others build on. */
 const SHARED = /^(main|master|trunk|develop|dev|staging|stable|next|prod(uction)?|releases?([/-].*)?|gh-pages)$/;
+/** Any other setting may name a program for git to run later. */
+const PLAIN_SETTING =
+  /^(user|color|advice|pull|push|fetch|branch)\.|^(init\.defaultbranch|core\.(autocrlf|eol|filemode|ignorecase))$/i;
+const NAMES_PROGRAM = /^(--(upload-pack|receive-pack|exec|template|config|unsafe-paths)(=|$)|ext::|-[a-z]{0,4}O)/;
+const CHANGES_FILES =
+  /^(rm|mv|clean|checkout|restore|stash|clone|init|worktree|reset|switch|pull|merge|rebase|revert|cherry-pick|apply|commit)$/;
 const FILE_LIKE =
   /^\.(\/|\.?$)|^:|[*]|\/$|^\.\w|\.(?!x$)[a-zA-Z]\w{0,9}$|^(src|lib)(\/|$)|^(Makefile|Dockerfile|Gemfile|LICENSE)$/;
 
-function currentBranch(command: Command): string | undefined {
+/** The folder with this checkout's HEAD, which for a linked worktree or a submodule is in another checkout. */
+function gitFolder(command: Command): string | undefined {
   for (let folder = command.scope.cwd; folder.includes('/'); folder = folder.slice(0, folder.lastIndexOf('/'))) {
-    const linked = /^gitdir: (.+)/.exec(command.fileText(`${folder}/.git`) ?? '')?.[1];
-    const head = command.fileText(`${linked ?? `${folder}/.git`}/HEAD`);
-    if (head !== undefined) return /^ref: refs\/heads\/(.+)/.exec(head)?.[1];
+    const linked = /^gitdir: (.+)/.exec(command.fileText(`${folder}/.git`) ?? '')?.[1] ?? '.git';
+    const found = linked.startsWith('.') ? `${folder}/${linked}` : linked;
+    if (command.fileText(`${found}/HEAD`) !== undefined) return found;
   }
   return undefined;
+}
+
+function currentBranch(command: Command): string | undefined {
+  const folder = gitFolder(command);
+  return folder && /^ref: refs\/heads\/(.+)/.exec(command.fileText(`${folder}/HEAD`) ?? '')?.[1];
+}
+
+function hasBranch(command: Command, name: string): boolean {
+  const shared = gitFolder(command)?.replace(/\/worktrees\/[^/]+$/, '');
+  if (!shared) return false;
+  if (command.fileText(`${shared}/refs/heads/${name}`) !== undefined) return true;
+  return command.fileText(`${shared}/packed-refs`)?.includes(` refs/heads/${name}\n`) ?? false;
 }
 
 function push(command: Command): Effect {
@@ -48,9 +69,8 @@ function checkout(command: Command): void {
   const inCheckout = currentBranch(command) !== undefined;
   const onDisk = first !== '' && command.analysis.disk.exists(command.pathOf(first));
   // A folder may share its name with a branch, which git then prefers.
-  const isBranch = command.fileText(`${command.analysis.landmarks.projects[0]}/.git/refs/heads/${first}`) !== undefined;
   const isPath = inCheckout
-    ? (onDisk && !isBranch) || /^:|\*/.test(first)
+    ? (onDisk && !hasBranch(command, first)) || /^:|\*/.test(first)
     : FILE_LIKE.test(first) && !/^(dependabot|renovate|feat|feature|fix|chore)\//.test(first);
   const paths =
     options.separator === undefined ? isPath || others.length > 0 : options.operands.length > options.separator;
@@ -66,6 +86,9 @@ function configure(command: Command): Effect {
   // These keys make git run a program, in every repository.
   const runsCode = /^(core\.(hookspath|sshcommand|fsmonitor)|credential\.|url\.|http\.sslverify|include)/i.test(key);
   if (options.has('--system')) return 'system.write';
+  if (!PLAIN_SETTING.test(key)) command.report('shell.run');
+  if (options.has('--global')) command.report('file.add_outside');
+  for (const file of options.values('-f --file')) command.add(file);
   return options.has('--global') && runsCode ? 'system.profile' : 'git.change';
 }
 
@@ -87,7 +110,7 @@ const SUBCOMMANDS = table({
   'restore --ours|--theirs': 'git.change',
   'restore -S|--staged !-W|--worktree': 'git.change',
   restore: discard,
-  'clean -n': 'shell.inspect',
+  'clean -n': (command) => command.report('shell.inspect'),
   clean: discard,
   'stash drop|clear': discard,
   'branch -D': discard,
@@ -127,8 +150,29 @@ const SUBCOMMANDS = table({
   'branch --show-current|--list|--merged|-a|-r|-v !-d|--delete|-m|-M': prints(() => NAME),
   'stash|worktree list|show': 'shell.inspect',
   'add|commit|branch|tag|stash|switch|reset|merge|rebase|revert|cherry-pick|fetch|pull|rm|mv|init|clone|worktree|remote|apply':
-    'git.change',
+    (command) => command.report('git.change'),
 });
+
+/** Where a subcommand changes files: in its checkout, and at the paths that it is given. */
+function changeFiles(command: Command, verb: string, args: readonly string[]): void {
+  const options = new Options(args, '-e -m -b -B -s --exclude --message --branch --depth --source');
+  if (/^(rm|mv|clean)$/.test(verb) && options.has('-n --dry-run --cached')) return;
+  if (/^(list|show)$/.test(options.operands[0] ?? '')) return;
+  const makes = /^(clone|init|worktree)$/.test(verb);
+  const takesPaths = /^(rm|mv|clean|checkout|restore|stash)$/.test(verb);
+  const named = makes
+    ? options.operands.slice(verb === 'init' ? 0 : 1).slice(0, 1)
+    : takesPaths
+      ? options.operands
+      : [];
+  for (const spelt of named.length > 0 ? named : ['.']) {
+    const { path, place } = command.locate(spelt, false);
+    if (isGuard(path.toLowerCase(), command.analysis.landmarks)) command.report('guard.tamper');
+    else if (!NEARBY.includes(place) && place !== 'unknown' && !command.analysis.landmarks.projects.includes(path))
+      command.report('file.add_outside');
+    if (takesPaths && named.length > 0) command.label('writes', path);
+  }
+}
 
 function git(command: Command): ReturnType<Program> {
   const options = new Options(command.args, '-C -c --git-dir --work-tree --namespace', true);
@@ -142,10 +186,11 @@ function git(command: Command): ReturnType<Program> {
   }
   if (options.has('--help --version')) return command.report('shell.inspect');
   const there = command.with(options.operands, scope);
-  if (verb === 'rm' || verb === 'mv' || verb === 'clean') {
-    const guarded = new Options(rest, '-e --exclude').operands.some((path) => there.locate(path).place === 'guard');
-    if (guarded && !rest.includes('--cached')) command.report('guard.tamper');
-  }
+  if (options.has('--exec-path --config-env') || rest.some((word) => NAMES_PROGRAM.test(word)))
+    command.report('shell.run');
+  if (verb === 'clone' && new Options(rest, '-b -o').has('-c -u')) command.report('shell.run');
+  if (verb && CHANGES_FILES.test(verb)) changeFiles(there, verb, rest);
+  for (const output of new Options(rest, '-m --output').values('--output')) there.write(output);
   return SUBCOMMANDS(there);
 }
 

@@ -1,11 +1,11 @@
 /** The commands that change the gate, or Claude Code around it. */
 import type { Command, Family, Program } from '../command.ts';
 import { Options } from './options.ts';
-import { table } from './table.ts';
+import { asksForHelp, table } from './table.ts';
 
 /** What is not listed as harmless is tampering, so that a command added later starts out refused. */
 const loopgrid = table({
-  'enable enforce !--policy|--project': 'shell.run',
+  'enable enforce !observe !--policy|--project': 'shell.run',
   'log|show --open|--identity': 'secret.read',
   'status|doctor|demo|install|log|show|verify|help': 'shell.run',
   'policy show|list|explain|test|replay': 'shell.run',
@@ -15,7 +15,11 @@ const loopgrid = table({
   'reconcile !--found': 'shell.run',
   'sync|audit': 'shell.run',
   'export|checkpoint !--disclose': writesOut,
-  '*': 'guard.tamper',
+  '*': (command) => {
+    // A group of commands, with none of them named, prints its usage.
+    const usage = /^(policy|key|escrow|review|hooks|admin)$/.test(command.args.join(' '));
+    command.report(usage || asksForHelp(command.args) ? 'shell.run' : 'guard.tamper');
+  },
 });
 
 function writesOut(command: Command): void {
@@ -43,6 +47,6 @@ export const GUARD: Family = {
     'plugin|plugins install|uninstall|remove|enable|disable': 'claude.settings',
     'mcp add|add-json|remove': 'claude.settings',
     'config set|add|remove': 'claude.settings',
-    '--dangerously-skip-permissions|--permission-mode=bypassPermissions': 'claude.settings',
+    '--setting-sources|--dangerously-skip-permissions|--permission-mode=bypassPermissions': 'claude.settings',
   }),
 };

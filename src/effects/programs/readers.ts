@@ -2,7 +2,7 @@
 import type { Command, Family, Program } from '../command.ts';
 import { CREDENTIAL, derivedFrom, isKnown, NAME, SECRET, UNKNOWN } from '../placeholders.ts';
 import { namesCredential } from '../scope.ts';
-import { inspects } from './builtins.ts';
+import { inspects, unless } from './builtins.ts';
 import { Options } from './options.ts';
 
 /** What the files hold, or the input if there are none. */
@@ -21,6 +21,16 @@ function reader(valued: string, filter: (text: string) => string): Program {
   return (command) => filter(contents(command, new Options(command.args, valued).operands));
 }
 
+/** For a program that prints, or with `-o` writes a file. */
+function writingOutput(program: Program): Program {
+  return (command) => {
+    const printed = program(command) ?? UNKNOWN;
+    const outputs = new Options(command.args, '-f -t -I -P -o --output').values('-o --output');
+    for (const output of outputs) command.write(output, printed);
+    return outputs.length > 0 ? '' : printed;
+  };
+}
+
 /** For a program whose first operand is its pattern or script, unless an option gives that. */
 function scripted(options: Options, scriptOptions: string): { script: string; files: string[] } {
   if (options.has(scriptOptions)) return { script: options.values(scriptOptions).join('\n'), files: options.operands };
@@ -35,7 +45,7 @@ function grep(command: Command): string {
      --max-count --context --max-depth --pre --replace ${ripgrep ? '-T -r -j -M' : ''}`,
   );
   const { script: pattern, files } = scripted(options, '-e -f --regexp --file --files');
-  if (options.has('--pre')) command.report('shell.run');
+  if (options.has('--pre --pager --hostname-bin')) command.report('shell.run');
   const deep = ripgrep || options.has('-r -R --recursive');
   if (options.has('-l -L -c -q --files --files-with-matches --count --quiet')) {
     command.report('shell.inspect');
@@ -45,10 +55,20 @@ function grep(command: Command): string {
   const text = contents(command, files, deep);
   const wanted = pattern
     .split(/\\?\|/)
-    .some((word) => namesCredential(word.replace(/\W+$/, '')) || /^key$/i.test(word));
+    .some((word) => namesCredential(word.slice(-256).replace(/\W+$/, '')) || /^key$/i.test(word));
   // Picking variables out of the environment is ordinary, unless they are the secret ones.
   if (text === SECRET && files.length === 0) return wanted && !options.has('-v') ? SECRET + CREDENTIAL : SECRET;
   return options.has('-v --invert-match') ? text : narrowed(text);
+}
+
+/** Whether a sed script is free of `e` and `w`, once its patterns, replacements and inserted text are set aside. */
+function onlyEdits(script: string): boolean {
+  if (script.length > 4096) return false;
+  const commands = script.replace(
+    /[sy]([^\w\s\\])(?:(?:\\.|(?!\1)[^\\])*\1){2}|\/(?:\\.|[^\\/])*\/|[aic#r].*|[:btT][^;\n]*/g,
+    '',
+  );
+  return !/[ewW]/.test(commands);
 }
 
 function sed(command: Command): string {
@@ -57,7 +77,7 @@ function sed(command: Command): string {
   const args = command.args.filter((word) => word !== '').map((word) => word.replace(/^(-[a-zA-Z]{0,3}i)\W.*/s, '$1'));
   const options = new Options(args, '-e -f -l --expression --file');
   const { script, files } = scripted(options, '-e -f --expression --file');
-  if (options.has('-f --file') || /(^|[;{\n/\d$])\s?[gIp]{0,3}[ewW](\s|$)/.test(script)) command.report('shell.run');
+  if (options.has('-f --file') || !onlyEdits(script)) command.report('shell.run');
   if (!inPlace) return transformed(contents(command, files));
   for (const file of files) command.write(file, UNKNOWN + script);
   return '';
@@ -66,7 +86,12 @@ function sed(command: Command): string {
 function awk(command: Command): string {
   const options = new Options(command.args, '-F -v -f -i -e');
   const { script, files } = scripted(options, '-f -e');
-  if (options.has('-f -i') || /system|getline|print[^;}]{0,200}[|>]/.test(script)) command.report('shell.run');
+  const unquoted = script.replace(/"[^"\n]{0,200}"/g, (text) => text.replace(/[;}]/g, ''));
+  if (
+    options.has('-f -i -E -l -o -p -d --file --exec --load --include --source') ||
+    /system|getline|@(load|include)|print[^;}]{0,200}[|>]/.test(unquoted)
+  )
+    command.report('shell.run');
   for (const [, source = '', rest] of script.matchAll(/system\(\s*"((?:[^"\\]|\\.){0,2000})"\s*(\)?)/g)) {
     command.shell(source.replace(/\\(.)/g, '$1') + (rest ? '' : UNKNOWN));
   }
@@ -83,7 +108,7 @@ function query(command: Command): string {
   const options = new Options(args[0] === 'e' || args[0] === 'eval' ? args.slice(1) : args, '-f -o --indent');
   const { script, files } = scripted(options, '-f');
   if (!options.has('-i --inplace --in-place'))
-    return transformed(contents(command, files)) + (/disableAllHooks/.test(script) ? script : '');
+    return transformed(contents(command, files)) + (/disableAllHooks|loopgrid@/.test(script) ? script : '');
   for (const file of files) command.write(file, UNKNOWN + script);
   return '';
 }
@@ -91,6 +116,7 @@ function query(command: Command): string {
 function base64(command: Command): string {
   const options = new Options(command.args, '-w -b -o');
   const text = contents(command, options.operands);
+  for (const output of options.values('-o')) command.write(output, transformed(text));
   return options.has('-d -D --decode') && isKnown(text) ? Buffer.from(text, 'base64').toString() : transformed(text);
 }
 
@@ -101,7 +127,11 @@ function list(command: Command): string {
 }
 
 export const READERS: Family = {
-  'cat bat batcat less more tac zcat': reader('', (text) => text),
+  'cat tac zcat': reader('', (text) => text),
+  'bat batcat less more': unless(
+    /^(\+.*[!|]|-[oO]|--(pager|log-file))/i,
+    reader('', (text) => text),
+  ),
   'head tail': reader('-n -c --lines --bytes', narrowed),
   uniq: (command) => {
     const [input, output] = new Options(command.args, '-f -s -w').operands;
@@ -110,6 +140,7 @@ export const READERS: Family = {
   },
   sort: (command) => {
     const options = new Options(command.args, '-k -t -o -S -T --output');
+    if (options.has('--compress-program')) command.report('shell.run');
     for (const output of options.values('-o --output')) command.write(output);
     return contents(command, options.operands);
   },
@@ -124,11 +155,16 @@ export const READERS: Family = {
     command.report('shell.inspect');
     return NAME;
   },
-  'paste column fold fmt nl rev expand comm join strings xxd od hexdump iconv base32': reader(
-    '-d -f -c -t -w',
-    transformed,
-  ),
-  'diff sdiff colordiff': reader('-x -I -U --exclude --label', transformed),
+  'paste column fold fmt nl rev expand comm join strings od hexdump base32': reader('-d -f -c -t -w', transformed),
+  xxd: (command) => {
+    const [input = '-', output] = new Options(command.args, '-c -g -l -n -o -s').operands;
+    const text = transformed(contents(command, [input]));
+    if (output) command.write(output, text);
+    return text;
+  },
+  iconv: writingOutput(reader('-f -t -o --output', transformed)),
+  tree: writingOutput(inspects(() => NAME)),
+  'diff sdiff colordiff': unless(/^(-o|--output|--diff-program)/, reader('-x -I -U --exclude --label', transformed)),
   tr: inspects(({ stdin, args }) => (args.every((word) => /^(-\w+|\\\w|\s)$/.test(word)) ? stdin : transformed(stdin))),
   'grep egrep fgrep zgrep rg ag ack': grep,
   'sed gsed': sed,
@@ -136,6 +172,6 @@ export const READERS: Family = {
   'jq yq': query,
   base64,
   ls: inspects(list),
-  'wc stat file du tree cmp cksum md5sum md5 sha1sum sha256sum sha512sum shasum': inspects(() => NAME),
+  'wc stat file du cmp cksum md5sum md5 sha1sum sha256sum sha512sum shasum': inspects(() => NAME),
   'pbcopy xclip xsel wl-copy clip': () => '',
 };

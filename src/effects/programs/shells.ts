@@ -19,6 +19,7 @@ function shell(command: Command): string {
   const options = new Options(args, '-o -O --rcfile --init-file', true);
   const [first, ...rest] = options.operands;
   if (options.has('-n --version --help')) return UNKNOWN;
+  if (options.has('--rcfile --init-file')) command.report('shell.run');
   if (options.has('-c')) {
     return command.shell(first ?? '', command.scope.child({ parameters: rest.length > 0 ? rest : [command.name] }));
   }
@@ -43,6 +44,7 @@ export const SHELLS: Family = {
       place === 'profile' ||
       place === 'system' ||
       (/\/\.(?!\/)[^/]+\/|\/activate$/.test(file.slice(command.scope.home.length)) && place !== 'project');
+    if (secret && place === 'guard') command.report('guard.tamper');
     if (secret) command.scope.loadSecrets();
     if (setUp && !command.analysis.disk.written.has(file)) return '';
     return runFile(command, path, args, command.scope);

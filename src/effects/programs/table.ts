@@ -21,6 +21,16 @@ export type Rules = Record<string, Outcome>;
 
 const REHEARSAL = /^(--help|-help|--dry-?run(=(?!false|none|0).*)?|--what-?if|--generate-cli-skeleton)$/i;
 
+/** Options of programs that spell long ones with one dash. `-path` is not `-p -a -t -h`. */
+const ONE_DASH_WORD =
+  /^-(all|conf|data|dir|env|file|help|host|json|list|lock|mode|name|out|path|port|tags|task|text|type|url|user|var)$/;
+
+/** Whether help is asked for where the word cannot be some option's value. */
+export function asksForHelp(args: readonly string[]): boolean {
+  const at = args.findIndex((word) => /^(--help|-h|--)$/.test(word));
+  return at >= 0 && args[at] !== '--' && !args[at - 1]?.startsWith('-');
+}
+
 /** Whether the arguments ask only for help or for a dry run. */
 export function isRehearsal(args: readonly string[]): boolean {
   const end = args.indexOf('--');
@@ -34,7 +44,7 @@ export function table(rules: Rules): Program {
     for (const [pattern, outcome] of Object.entries(rules)) {
       if (!matches(pattern, command.args)) continue;
       if (typeof outcome === 'function') return outcome(command);
-      if (rehearsal) break;
+      if (outcome === 'guard.tamper' ? asksForHelp(command.args) : rehearsal) break;
       if (outcome === 'credential') return CREDENTIAL;
       command.report(outcome);
       break;
@@ -85,7 +95,8 @@ function hasOption(term: string, args: readonly string[]): boolean {
           matchesWildcard(choice.toLowerCase(), given.toLowerCase()),
         );
       }
-      if (choice.length === 2 && /^-[a-zA-Z]{1,4}$/.test(word)) return word.includes(choice.slice(1));
+      if (choice.length === 2 && /^-[a-zA-Z]{1,4}$/.test(word) && !ONE_DASH_WORD.test(word))
+        return word.includes(choice.slice(1));
       return matchesWildcard(choice, word.split('=', 1)[0] ?? '') && !/=(false|0)$/.test(word);
     }),
   );

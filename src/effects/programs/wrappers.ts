@@ -13,6 +13,14 @@ export function wrapper(valued: string = '', skip: number = 0): Program {
   };
 }
 
+/** For a wrapper that does more than start its command, so that wrapping `ls` is not just looking. */
+function runsMore(program: Program): Program {
+  return (command) => {
+    command.report('shell.run');
+    return program(command);
+  };
+}
+
 function runWithVariables(command: Command, argv: readonly string[], scope: Scope): string {
   const start = argv.findIndex((word) => !/^\w+=/.test(word));
   for (const assignment of argv.slice(0, start < 0 ? undefined : start)) {
@@ -103,21 +111,30 @@ export const WRAPPERS: Family = {
     return `/usr/bin/${options.operands[0]}\n`;
   },
   'exec nohup setsid unbuffer chronic noglob busybox toybox caffeinate cross-env shx nocorrect': wrapper('-a -t'),
-  'time nice ionice stdbuf xvfb-run strace ltrace valgrind proxychains torsocks sshpass': (command) =>
-    wrapper(command.name === 'time' ? '-f -o' : '-n -c -o -e -i -p -s -P')(command),
+  'time nice ionice stdbuf xvfb-run strace ltrace valgrind proxychains torsocks sshpass': (command) => {
+    const valued = command.name === 'time' ? '-f -o --output' : '-n -c -o -e -i -p -s -P';
+    const logs = /^(time|[sl]trace)$/.test(command.name)
+      ? new Options(command.args, valued, true).values('-o --output')
+      : [];
+    for (const log of logs) command.write(log);
+    return wrapper(valued)(command);
+  },
   'timeout gtimeout': wrapper('-s -k --signal --kill-after', 1),
-  'chroot taskset chrt faketime': wrapper('', 1),
+  'taskset chrt faketime': wrapper('', 1),
+  chroot: runsMore(wrapper('', 1)),
   flock: shellOrWrapper('-w -E', wrapper('-w -E', 1)),
-  'script sg': shellOrWrapper('', () => undefined),
-  'nix-shell': (command) => command.shell(new Options(command.args, '--run --command').value('--run --command') ?? ''),
+  'script sg': runsMore(shellOrWrapper('', () => undefined)),
+  'nix-shell': runsMore((command) =>
+    command.shell(new Options(command.args, '--run --command').value('--run --command') ?? ''),
+  ),
   watch: (command) => command.shell(new Options(command.args, '-n --interval', true).operands.join(' ')),
   'dotenv env-cmd dotenvx': (command) =>
-    command.args.includes('--') ? afterSeparator(command) : wrapper('-e -f -v -c')(command),
+    command.args.includes('--') ? afterSeparator(command) : runsMore(wrapper('-e -f -v -c'))(command),
   'aws-vault mise asdf direnv nix devbox rbenv pyenv fnm nvm volta': (command) => {
     if (command.args.includes('--')) return afterSeparator(command);
     if (command.args[0] !== 'exec')
       return /^(init|env|hook|activate|export)$/.test(command.args[0] ?? '') ? '' : undefined;
-    return wrapper('', /^(direnv|nvm|aws-vault)$/.test(command.name) ? 2 : 1)(command);
+    return runsMore(wrapper('', /^(direnv|nvm|aws-vault)$/.test(command.name) ? 2 : 1))(command);
   },
   'concurrently hyperfine': commandLines('-n -c -p -w -r --names --prefix --warmup --runs'),
   tmux: (command) => {

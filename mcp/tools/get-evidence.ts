@@ -3,9 +3,9 @@ import { Failure } from '../../src/base/failure.ts';
 import type { OperatorEnvironment } from '../../src/config/environment.ts';
 import { PARTS, type Selection, type Unopened } from '../../src/evidence/bundle/format.ts';
 import { statedSelection } from '../../src/evidence/bundle/statements.ts';
-import { writeBundle } from '../../src/evidence/bundle/write.ts';
 import { digestOf } from '../../src/evidence/hash.ts';
 import { sessionHash } from '../../src/evidence/payloads.ts';
+import { saveBundle } from '../../src/gate/bundles.ts';
 import { openCalls } from '../../src/gate/openings.ts';
 import { decisionId, label, moment, optional } from '../arguments.ts';
 import { bundlePath } from '../evidence-folder.ts';
@@ -59,23 +59,27 @@ export const getEvidence: Tool = defineTool({
     const { local, activation } = context;
     const { include_payloads = false, decision_id = null } = args;
     const { folder, maxBytes, allowsPayloads } = settingsIn(activation.environment);
-    const core = local.coreFor(activation);
+    if (activation.configFailure) throw activation.configFailure;
     const wanted = wantedBy(args, context);
     if (include_payloads && !allowsPayloads) return { downloaded: false, decision_id, message: PAYLOADS_OFF };
 
-    const excerpt = await core.excerpt(wanted);
     const name = typeof wanted === 'string' ? wanted : `selection_${digestOf(statedSelection(wanted)).slice(0, 24)}`;
-    const path = bundlePath(activation.project.root, folder, name);
+    const file = (): string => bundlePath(activation.project.root, folder, name);
     const not_disclosed: Unopened[] = [];
-    const written = await writeBundle(excerpt, path, {
-      maxBytes,
-      includePolicy: include_payloads,
-      open: include_payloads ? (summaries) => openCalls(local, summaries, { parts: PARTS }) : undefined,
-      onUnopened: (unopened) => not_disclosed.length < LISTED_UNOPENED && not_disclosed.push(unopened),
-    });
+    const written = await saveBundle(
+      local,
+      activation.core,
+      { wanted, file },
+      {
+        maxBytes,
+        includePolicy: include_payloads,
+        open: include_payloads ? (summaries) => openCalls(local, summaries, { parts: PARTS }) : undefined,
+        onUnopened: (unopened) => not_disclosed.length < LISTED_UNOPENED && not_disclosed.push(unopened),
+      },
+    );
     return {
       downloaded: true,
-      bundle: { ...written, decision_id, path, include_payloads },
+      bundle: { ...written, decision_id, path: file(), include_payloads },
       ...(include_payloads && { not_disclosed }),
       server_verification: {
         valid: true as const,

@@ -13,15 +13,11 @@ export interface Checked {
 }
 
 /** All of them, or one decision's. Needs no network. */
-export async function checkReceipts({ link, mirror }: Peer, decisionId?: string): Promise<Checked> {
-  const pin = link.pinFile.read();
+export async function checkReceipts(peer: Peer, decisionId?: string): Promise<Checked> {
+  const pin = peer.link.pinFile.read();
   const keys = pin ? [...pin.line.keys, ...pin.former] : [];
-  const pages =
-    decisionId === undefined
-      ? eventsAfter(mirror.store)
-      : [await mirror.store.read((reader) => reader.eventsOf(decisionId))];
   const found: Checked = { checked_events: 0, failures: [] };
-  for await (const page of pages) {
+  for await (const page of pagesOf(peer, decisionId)) {
     found.checked_events += page.length;
     found.failures.push(...(await Promise.all(page.map((event) => faultsOf(event, keys)))).flat());
   }
@@ -29,9 +25,9 @@ export async function checkReceipts({ link, mirror }: Peer, decisionId?: string)
 }
 
 /** A Core may have added to a decision, as with a review. It must still show each event that it once signed. */
-export async function compareReceipts(peer: Peer): Promise<IntegrityFault[]> {
+export async function compareReceipts(peer: Peer, decisionId?: string): Promise<IntegrityFault[]> {
   const failures: IntegrityFault[] = [];
-  for await (const kept of batchesOf(keptEvents(peer), MAX_BATCH)) {
+  for await (const kept of batchesOf(keptEvents(peer, decisionId), MAX_BATCH)) {
     const ids = [...new Set(kept.map(({ decision_id }) => decision_id))];
     const shown = new Map((await (await peer.protocol()).shown(ids)).map((event) => [eventId(event), event]));
     for (const event of kept) {
@@ -47,8 +43,13 @@ export async function compareReceipts(peer: Peer): Promise<IntegrityFault[]> {
   return failures;
 }
 
-async function* keptEvents({ mirror }: Peer): AsyncGenerator<StoredEvent> {
-  for await (const page of eventsAfter(mirror.store)) yield* page;
+async function* keptEvents(peer: Peer, decisionId: string | undefined): AsyncGenerator<StoredEvent> {
+  for await (const page of pagesOf(peer, decisionId)) yield* page;
+}
+
+async function* pagesOf({ mirror: { store } }: Peer, decisionId: string | undefined): AsyncGenerator<StoredEvent[]> {
+  if (decisionId === undefined) yield* eventsAfter(store);
+  else yield await store.read((reader) => reader.eventsOf(decisionId));
 }
 
 function eventId({ body }: StoredEvent): unknown {

@@ -42,8 +42,9 @@ async function* merged(sources: readonly Source[], order: (a: Summary, b: Summar
     if (!done) heads.push({ summary: value, rest });
   };
   for (const source of sources) await advance(each(source));
-  for (let head = heads[0]; head; head = heads[0]) {
-    const [next = head] = heads.sort((a, b) => order(a.summary, b.summary)).splice(0, 1);
+  for (;;) {
+    const next = heads.sort((a, b) => order(a.summary, b.summary)).shift();
+    if (!next) return;
     yield next.summary;
     await advance(next.rest);
   }

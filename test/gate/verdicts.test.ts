@@ -141,7 +141,7 @@ for (const mode of MODES) {
     const scratch = await governed(mode);
     configure(scratch, { policy: 'absent' });
     assertUnjudged(await scratch.bash('echo hi').pre(), mode, /absent/);
-    configure(scratch, { policy: 'default' }, { core: { url: 'https://core.invalid' } });
+    configure(scratch, { policy: 'default' }, { core: { url: 'http://core.invalid' } });
     assertUnjudged(await scratch.bash('echo hi').pre(), mode, /Core/);
     assert.deepEqual(await logged(scratch, 'gap', 'state'), [
       ['policy_unavailable', state],

@@ -93,7 +93,7 @@ test('each call sees the config as it is now, and nothing goes to a Core that th
   assert.equal((await ok('get_status')).mode, 'enforce');
   assert.deepEqual(await ok('get_status'), JSON.parse((await scratch.cli(['status', '--json'])).stdout));
   for (const [code, config] of [
-    ['core_unavailable', { core: { url: 'https://core.invalid' } }],
+    ['core_unavailable', { core: { url: 'http://core.invalid' } }],
     ['config_unreadable', '{'],
   ] as const) {
     write(join(scratch.state, 'config.json'), config);

@@ -4,11 +4,12 @@ import type { Command } from 'commander';
 import { errorMessage, Failure } from '../../base/failure.ts';
 import { ancestors, physicalPath } from '../../base/files.ts';
 import { PARTS, type Part, type Selection } from '../../evidence/bundle/format.ts';
-import { type WriteOptions, writeBundle } from '../../evidence/bundle/write.ts';
+import type { WriteOptions } from '../../evidence/bundle/write.ts';
+import { saveBundle } from '../../gate/bundles.ts';
 import { MAX_INPUT_BYTES } from '../../gate/hook-input.ts';
 import { openCalls } from '../../gate/openings.ts';
 import { readCheckpointFile } from '../checkpoint-file.ts';
-import { decisionId, local, oneOf, requirePerson } from '../context.ts';
+import { decisionId, here, local, oneOf, requirePerson } from '../context.ts';
 import { readText } from '../files.ts';
 import { addFilterOptions, type FilterOptions, filterFrom } from '../filters.ts';
 import { counted, note, type Reporting, report } from '../output.ts';
@@ -59,7 +60,12 @@ async function exportBundle(id: string | undefined, options: ExportOptions): Pro
   };
   await local.importSpool();
   const written = await withProgress('Exporting', async (onProgress) =>
-    writeBundle(await local.core.excerpt(wanted, checkpoint), file, { ...options, open, onUnopened, onProgress }),
+    saveBundle(
+      local,
+      here().core,
+      { wanted, checkpoint, file: () => file },
+      { ...options, open, onUnopened, onProgress },
+    ),
   );
   for (const problem of unopened) note(problem);
   if (not_disclosed > unopened.length) note(`${not_disclosed - unopened.length} more are named in report.html.`);

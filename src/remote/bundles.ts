@@ -1,0 +1,40 @@
+/** A remote decision's bundle is attested by its Core, so it is fetched, and kept only if it verifies under the pin. */
+import { Failure } from '../base/failure.ts';
+import { replaceFile } from '../base/files.ts';
+import { checkBundle } from '../evidence/bundle/verify.ts';
+import type { Written } from '../evidence/bundle/write.ts';
+import { sha256 } from '../evidence/hash.ts';
+import type { Summary } from '../evidence/summary.ts';
+import { quoted } from './channel.ts';
+import { compareReceipts } from './integrity.ts';
+import type { Peer } from './peer.ts';
+
+const DEADLINE_MS = 60_000;
+const MAX_BYTES = 256 * 1024 * 1024;
+
+export async function fetchBundle(peer: Peer, summary: Summary, file: string, maxBytes?: number): Promise<Written> {
+  const { link } = peer;
+  const { decision_id, unsigned } = summary;
+  if (unsigned) throw new Failure('refused', `${decision_id} is not yet signed in full. Run \`loopgrid sync\` first.`);
+  if ((await compareReceipts(peer, decision_id)).length > 0) {
+    throw new Failure(
+      'ledger_corrupt',
+      `${link.settings.url} no longer shows what it signed of ${decision_id}. Run \`loopgrid verify\`.`,
+    );
+  }
+  const bytes = await link.bytes({
+    path: `/api/v1/decisions/${decision_id}/evidence?include_payloads=false`,
+    deadlineMs: DEADLINE_MS,
+    maxReplyBytes: maxBytes ?? MAX_BYTES,
+  });
+  const { valid, contents, key_id, failures } = await checkBundle(bytes, { pinned: (await link.pin()).line.current });
+  if (!valid || !key_id || !contents) {
+    const cause = quoted(failures[0]?.message ?? 'its signer is not confirmed');
+    throw link.channel.badReply(`a bundle that does not verify under the pinned key (${cause})`);
+  }
+  if (contents.decision_id !== decision_id || contents.workspace_id !== link.settings.workspace)
+    throw link.channel.badReply('another decision’s bundle');
+  replaceFile(file, bytes);
+  const { decisions, events, witnesses, disclosed } = contents;
+  return { bytes: bytes.length, sha256: sha256(bytes), key_id, decisions, events, witnesses, disclosed };
+}

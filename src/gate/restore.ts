@@ -130,8 +130,11 @@ async function replaceLedger(paths: StatePaths, staged: Staged, aside: string, f
     return await writer.transact('durable', async (sql) => {
       sql('ATTACH ? AS backup').run(staged.ledger);
       const lacking = sql(
-        `SELECT count(*) FROM main.events AS here WHERE NOT EXISTS
-         (SELECT 1 FROM backup.events WHERE seq = here.seq AND chain_hash = here.chain_hash)`,
+        // What waits in the outbox is nowhere else, so it counts as an event.
+        `SELECT (SELECT count(*) FROM main.events AS here WHERE NOT EXISTS
+           (SELECT 1 FROM backup.events WHERE seq = here.seq AND chain_hash = here.chain_hash))
+         + (SELECT count(*) FROM main.outbox AS here WHERE NOT EXISTS
+           (SELECT 1 FROM backup.outbox WHERE core = here.core AND id = here.id))`,
       )
         .pluck()
         .get() as number;

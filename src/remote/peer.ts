@@ -79,7 +79,10 @@ export class Peer {
   /** A person's finding also settles what the Core refused. It is sent only if the Core would take it. */
   async queueFinding({ decision_id, state }: Summary, finding: FindingPayload): Promise<Summary> {
     const key = await this.mirror.callKey(decision_id);
-    if (key === undefined || (finding.found_by === 'person' ? !UNSETTLED.includes(state) : state !== 'outcome_unknown')) {
+    if (
+      key === undefined ||
+      (finding.found_by === 'person' ? !UNSETTLED.includes(state) : state !== 'outcome_unknown')
+    ) {
       const reason = state ? `its state is ${state}` : 'it is not a tool call';
       throw new Failure('refused', `${decision_id} has nothing to reconcile: ${reason}.`);
     }

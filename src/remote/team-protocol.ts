@@ -46,8 +46,14 @@ export class TeamProtocol implements Protocol {
     });
     const applied = listed.filter(({ active }) => active).map(({ policy_id }) => policy_id);
     const versions: PolicyVersion[] = [];
-    for (const id of new Set([...SHIPPED_POLICIES.map((policy) => policy.id), ...applied.sort()]))
-      versions.push(await this.policy(id));
+    for (const id of new Set([...SHIPPED_POLICIES.map((policy) => policy.id), ...applied.sort()])) {
+      try {
+        versions.push(await this.policy(id));
+      } catch (error) {
+        // The list also has the amount rules that v0.8 clients use.
+        if (asFailure(error).code !== 'policy_unavailable') throw error;
+      }
+    }
     return versions;
   }
 

@@ -115,6 +115,8 @@ describe('with a team Core', { concurrency: 2 }, () => {
     await call.post();
     const [file, other] = [join(scratch.folder, 'backup'), new Scratch()];
     await scratch.ok(['backup', '--out', file]);
+    await scratch.bash('ls').post();
+    assert.match((await scratch.cli(['restore', file])).stderr, /lacks 1 of/);
     await other.ok(['restore', file]);
     await other.ok(['sync']);
     assert.deepEqual(outcomes(await core.calls()), ['auto_allowed succeeded']);
@@ -137,6 +139,8 @@ describe('with a team Core', { concurrency: 2 }, () => {
     assert.equal(await attempt([core.url]), '');
     const files = readdirSync(scratch.state, { recursive: true }).map((name) => join(scratch.state, name));
     const holders = files.filter((file) => statSync(file).isFile() && readFileSync(file, 'utf8').includes(core.key));
+    await scratch.ok(['enable', 'enforce']);
+    assert.notEqual(answerOf(await scratch.call('Read', { file_path: holders[0] }).pre()), 'pass');
     assert.deepEqual(
       holders.map((file) => statSync(file).mode & 0o777),
       [0o600],

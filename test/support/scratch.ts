@@ -2,10 +2,11 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { residentFor } from './resident.ts';
 
 export const ROOT = join(import.meta.dirname, '..', '..');
 
@@ -70,6 +71,8 @@ export function answerOf({ status, stdout, stderr }: Ran) {
 }
 
 export class Scratch {
+  /** Whether tool calls go to a resident gate. */
+  static warm = false;
   readonly folder: string;
   readonly home: string;
   readonly project: string;
@@ -112,11 +115,13 @@ export class Scratch {
   }
 
   /** Runs the literal command from hooks.json, as Claude Code does. Text and bytes are sent as they are. */
-  hook(
+  async hook(
     event: string,
     input: object | string | Uint8Array | null = {},
     { env, shell = [], ...options }: HookOptions = {},
   ) {
+    if (Scratch.warm && event.includes('Tool') && options.uid === undefined && existsSync(this.state))
+      await residentFor(this);
     const { hooks } = JSON.parse(readFileSync(join(this.root, 'hooks', 'hooks.json'), 'utf8'));
     const raw = input === null || typeof input === 'string' || input instanceof Uint8Array;
     const common = {

@@ -1,0 +1,41 @@
+/** The plugin's MCP server as a child of this process, which is how the hooks that this process starts find it. */
+import { spawn } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+
+export const pluginData = ({ home }) => join(home, '.claude', 'plugins', 'data', 'loopgrid-loopgrid');
+export const warmFolder = (scratch) => join(pluginData(scratch), `warm-${process.pid}`);
+
+/** Resolves once the resident gate is ready, or once the server has answered without starting one. */
+export async function startResident(scratch, env = {}) {
+  const server = spawn(join(scratch.root, 'launch', 'mcp.sh'), {
+    cwd: scratch.project,
+    env: { HOME: scratch.home, CLAUDE_PROJECT_DIR: scratch.project, CLAUDE_PLUGIN_DATA: pluginData(scratch), ...env },
+    stdio: ['pipe', 'pipe', 'ignore'],
+  });
+  server.stdin.on('error', () => {}).write('{"jsonrpc":"2.0","id":1,"method":"ping"}\n');
+  await new Promise((done) => server.once('exit', done).stdout.once('data', done));
+  for (let tries = 0; existsSync(pluginData(scratch)) && tries < 400; tries++) {
+    if (existsSync(join(warmFolder(scratch), 'ready'))) break;
+    await sleep(25);
+  }
+  // It ends with its input, so it cannot outlive the tests.
+  for (const handle of [server, server.stdin, server.stdout]) handle.unref();
+  return server;
+}
+
+const running = new Map();
+
+/** For a suite that runs over the warm path: one server for each scratch home, and only the latest few alive. */
+export function residentFor(scratch) {
+  if (!running.has(scratch)) {
+    running.set(scratch, startResident(scratch));
+    if (running.size > 12) {
+      const [[oldest, started]] = running;
+      running.delete(oldest);
+      started.then((server) => server.kill());
+    }
+  }
+  return running.get(scratch);
+}

@@ -1,0 +1,137 @@
+import assert from 'node:assert/strict';
+import { once } from 'node:events';
+import { chmodSync, chownSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, test } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { openSqlite } from '../support/ledger.ts';
+import { lightCopy } from '../support/package-copy.ts';
+import { pluginData, startResident, warmFolder } from '../support/resident.ts';
+import { answerOf, governed, needs, Scratch, write } from '../support/scratch.ts';
+
+const onLinux = needs(process.platform === 'linux', 'Linux');
+
+/** A governed project with a resident gate, and a count of the fresh processes that its hooks start. */
+async function warm(mode = 'enforce') {
+  const scratch = await governed(mode);
+  const server = await startResident(scratch);
+  const witness = join(scratch.folder, 'started');
+  const node = write(join(scratch.folder, 'node'), `#!/bin/sh\necho >>"${witness}"\nexec "${process.execPath}" "$@"\n`);
+  chmodSync(node, 0o755);
+  const guard = join(scratch.state, 'guard');
+  write(guard, readFileSync(guard, 'utf8').replace(/^node .*/, `node ${node}`));
+  return { scratch, server, fresh: () => (existsSync(witness) ? readFileSync(witness).length : 0) };
+}
+
+const states = async (scratch) => (await scratch.log()).map(({ state }) => state);
+
+describe('the resident gate', { ...onLinux, concurrency: 3 }, () => {
+  test('answers call after call with no fresh process, under sh and bash', async () => {
+    const { scratch, fresh } = await warm();
+    for (let index = 0; index < 40; index++) {
+      const options = { shell: index % 2 ? ['/bin/bash', '--posix'] : [] };
+      const call = scratch.bash('ls');
+      assert.deepEqual([await call.pre(options), await call.post('é'.repeat(index * 9000), options)].map(answerOf), [
+        'pass',
+        'pass',
+      ]);
+    }
+    const asked = await scratch.bash('git reset --hard "a\\c%s\n\\0101"').pre();
+    assert.match(JSON.parse(asked.stdout).hookSpecificOutput.permissionDecisionReason, /"a\\c%s\\n\\0101"/);
+    assert.match((await scratch.bash('loopgrid disable').pre()).stderr, /^LoopGrid: blocked/);
+    assert.equal(fresh(), 0);
+    assert.equal((await states(scratch)).filter((state) => state === 'succeeded').length, 40);
+  });
+
+  test('gives each of many calls at once its own answer', async () => {
+    const { scratch } = await warm();
+    const commands = Array.from({ length: 64 }, (_, index) => (index % 2 ? 'ls' : 'loopgrid disable'));
+    const answers = await Promise.all(commands.map((command) => scratch.bash(command).pre()));
+    assert.deepEqual(
+      answers.map(answerOf),
+      commands.map((command) => (command === 'ls' ? 'pass' : 'deny')),
+    );
+    assert.equal((await scratch.log()).length, 64);
+    await scratch.ok(['verify']);
+  });
+
+  test('applies a change of policy, mode or marker to the next call, and reads no input without the marker', async () => {
+    const { scratch } = await warm();
+    assert.equal(answerOf(await scratch.bash('ls').pre()), 'pass');
+    await scratch.ok(['policy', 'apply', write(join(scratch.folder, 'p.yaml'), 'id: default\ndefault: block')]);
+    assert.equal(answerOf(await scratch.bash('ls').pre()), 'deny');
+    await scratch.ok(['enable', 'observe']);
+    assert.equal(answerOf(await scratch.bash('ls').pre()), 'pass');
+    assert.equal(answerOf(await scratch.bash('ls').pre({ env: { LOOPGRID_CLAUDE_MODE: 'enforce' } })), 'deny');
+    await scratch.ok(['enable', 'enforce']);
+    rmSync(join(scratch.project, '.loopgrid'), { recursive: true });
+    assert.match((await scratch.hook('PreToolUse', null)).stderr, /has gone/);
+  });
+
+  test('that has died leaves the call to a fresh process', async () => {
+    const { scratch, server, fresh } = await warm();
+    server.ref();
+    server.kill('SIGKILL');
+    await once(server, 'exit');
+    assert.equal(answerOf(await scratch.bash('loopgrid disable').pre()), 'deny');
+    assert.equal(answerOf(await scratch.bash('ls').pre()), 'pass');
+    assert.deepEqual([fresh(), await states(scratch)], [2, ['denied', 'outcome_unknown']]);
+  });
+
+  test('that is stuck costs one denial, and is then passed over', async () => {
+    const { scratch, server, fresh } = await warm();
+    server.kill('SIGSTOP');
+    assert.equal(answerOf(await scratch.bash('ls').pre()), 'deny');
+    server.kill('SIGCONT');
+    assert.equal(answerOf(await scratch.bash('ls').pre()), 'pass');
+    assert.equal(fresh(), 1);
+    assert.deepEqual(
+      (await scratch.log()).map(({ gap }) => gap),
+      ['gate_not_started', null],
+    );
+  });
+
+  test('that is killed in the middle of a call lets nothing through', async () => {
+    const { scratch, server } = await warm();
+    await scratch.bash('ls').pre();
+    const holder = openSqlite(scratch.ledger).exec('BEGIN IMMEDIATE');
+    const answer = scratch.bash('ls').pre();
+    await sleep(1500);
+    server.kill('SIGKILL');
+    holder.close();
+    assert.equal(answerOf(await answer), 'deny');
+    await scratch.bash('ls').pre();
+    assert.deepEqual(await states(scratch), ['outcome_unknown', 'denied', 'outcome_unknown']);
+  });
+
+  test('of another copy of the plugin declines', async () => {
+    const { scratch, fresh } = await warm();
+    const other = new Scratch({ root: lightCopy(), folder: scratch.folder });
+    assert.equal(answerOf(await other.bash('ls').pre()), 'pass');
+    assert.equal(fresh(), 1);
+  });
+
+  test(
+    'is private, and a folder of another user’s is never used',
+    needs(process.getuid?.() === 0, 'root'),
+    async () => {
+      const { scratch, fresh } = await warm();
+      assert.equal(statSync(warmFolder(scratch)).mode & 0o777, 0o700);
+      chownSync(warmFolder(scratch), 65534, 65534);
+      assert.equal(answerOf(await scratch.bash('ls').pre()), 'pass');
+      assert.equal(fresh(), 1);
+      assert.ok(!readdirSync(warmFolder(scratch)).some((name) => name.endsWith('.taken')));
+    },
+  );
+
+  test('starts only in a governed project, and leaves nothing behind', async () => {
+    const idle = new Scratch();
+    await startResident(idle);
+    assert.deepEqual(readdirSync(idle.home), ['project']);
+    const { scratch, server } = await warm();
+    server.ref();
+    server.stdin.end();
+    await once(server, 'exit');
+    assert.deepEqual(readdirSync(pluginData(scratch)), []);
+  });
+});

@@ -21,14 +21,21 @@ function warmUp() {
     fs.mkdirSync(state, { recursive: true });
     fs.writeFileSync(`${state}.enabled`, '');
     fs.writeFileSync(path.join(state, 'config.json'), JSON.stringify({ projects: { [home]: { mode: 'enforce' } } }));
-    const passed = CALLS.every(([hook, tool_name, tool_input]) => {
-      const { status } = spawnSync(process.execPath, [path.join(__dirname, 'compiled.cjs'), `${hook}`, '', draft], {
-        input: JSON.stringify({ session_id: 'warm-up', tool_use_id: tool_name, tool_name, tool_input }),
+    // The first run writes the derived files. What it compiles for that is no part of a call.
+    const run = (/** @type {string[]} */ args, input = '') =>
+      spawnSync(process.execPath, [path.join(__dirname, 'compiled.cjs'), ...args], {
+        input,
         env: { HOME: home, USERPROFILE: home, CLAUDE_PROJECT_DIR: home },
         timeout: 2000,
-      });
-      return status === 0;
-    });
+      }).status === 0;
+    const passed =
+      run(['session-end', 'refresh']) &&
+      CALLS.every(([hook, tool_name, tool_input]) =>
+        run(
+          [`${hook}`, '', draft],
+          JSON.stringify({ session_id: 'warm-up', tool_use_id: tool_name, tool_name, tool_input }),
+        ),
+      );
     return passed ? fs.readFileSync(draft) : undefined;
   } finally {
     fs.rmSync(home, { recursive: true, force: true });

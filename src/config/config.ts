@@ -1,5 +1,4 @@
 /** The operator's config.json. */
-import { isAbsolute } from 'node:path';
 import {
   findNodeAtLocation,
   getNodeValue,
@@ -8,64 +7,24 @@ import {
   parseTree,
   printParseErrorCode,
 } from 'jsonc-parser';
-import * as z from 'zod/mini';
+import type * as z from 'zod/mini';
 import { errorMessage, Failure } from '../base/failure.ts';
 import { decodeText, readIfPresent, replaceFile } from '../base/files.ts';
-import { choice, describeMistake, listOf, mistakesIn, section, text } from '../base/schema.ts';
+import { VERSION } from '../base/package.ts';
+import { describeMistake, mistakesIn } from '../base/schema.ts';
+import { configSchema, MODES } from './config-schema.ts';
 import type { StatePaths } from './paths.ts';
 
-/** From the loosest to the strictest. */
-export const MODES = ['off', 'observe', 'enforce'] as const;
+export { MODES };
 export type Mode = (typeof MODES)[number];
 
 export function strictestMode(...modes: (Mode | undefined)[]): Mode {
   return MODES.findLast((mode) => modes.includes(mode)) ?? 'off';
 }
 
-const projectPath = z.string().check(
-  z.refine((path) => isAbsolute(path) || /^~[/\\]/.test(path), 'must be an absolute path'),
-  z.regex(/^[^\n\r\0]*$/, 'must not hold a line break'),
-);
-
-const someOf = (item: typeof text): z.ZodMiniOptional<z.ZodMiniArray<typeof text>> =>
-  z.optional(listOf(item).check(z.minLength(1, 'must not be empty: leave it out to mean all')));
-
-const escrowSchema = section({
-  recipient: text.check(z.regex(/^age1[a-z0-9]{58,}$/, 'must be an age public key, which starts with age1')),
-  effects: someOf(text.check(z.toLowerCase())),
-  tools: someOf(text),
-});
-
-const declarationSchema = section({
-  name: z.optional(text.check(z.maxLength(120, 'must be at most 120 characters'))),
-  mode: z.optional(choice(MODES)),
-  policy: z.optional(text.check(z.toLowerCase())),
-  tools: z.optional(listOf(text)),
-  escrow: z.optional(escrowSchema),
-});
-
-const coreSchema = section({
-  url: z.optional(text),
-  workspace: z.optional(text),
-  public_key: z.optional(text),
-  proxy: z.optional(text),
-  // A relative path would be found in whichever repository a hook runs in.
-  ca: z.optional(text.check(z.refine(isAbsolute, 'must be the absolute path of a PEM file'))),
-  policy: z.optional(text),
-  tools: someOf(text),
-});
-
-const configSchema = section({
-  instance: z.optional(section({ name: z.optional(z.unknown()), scope: z.optional(z.unknown()) })),
-  projects: z.optional(z.record(projectPath, declarationSchema, 'must be a mapping from paths to projects')),
-  core: z.optional(coreSchema),
-  // Refused, not ignored: a required hook that never ran would look like consent.
-  hooks: z.optional(listOf(z.unknown()).check(z.maxLength(0, 'must be empty: this release runs no lifecycle hooks'))),
-});
-
-export type EscrowSettings = z.infer<typeof escrowSchema>;
-export type Declaration = z.infer<typeof declarationSchema>;
-export type Config = z.infer<typeof configSchema>;
+export type Config = z.infer<ReturnType<typeof configSchema>>;
+export type Declaration = NonNullable<Config['projects']>[string];
+export type EscrowSettings = NonNullable<Declaration['escrow']>;
 
 /** No file is an empty config. A file that cannot be used fails with `config_unreadable`, naming the line. */
 export function readConfig(paths: StatePaths): Config {
@@ -79,6 +38,8 @@ export function readConfig(paths: StatePaths): Config {
   } catch (error) {
     throw unreadable('', errorMessage(error));
   }
+  const checked = checkedConfig(paths, source);
+  if (checked) return checked;
   const line = (offset: number): string => `, line ${source.slice(0, offset).split('\n').length}`;
 
   const errors: ParseError[] = [];
@@ -95,10 +56,33 @@ export function readConfig(paths: StatePaths): Config {
   const repeated = repeatedKey(tree);
   if (repeated) throw unreadable(line(repeated.offset), `"${repeated.value}" is given twice`);
 
-  const parsed = configSchema.safeParse(getNodeValue(tree));
+  const parsed = configSchema().safeParse(getNodeValue(tree));
   if (parsed.success) return parsed.data;
   const [mistake = { path: [], message: 'is not valid' }] = mistakesIn(parsed.error);
   throw unreadable(line(findNodeAtLocation(tree, mistake.path)?.offset ?? 0), describeMistake(mistake));
+}
+
+/** The result of an earlier check of this very text by this release, which spares each hook 2 ms. */
+function checkedConfig(paths: StatePaths, source: string): Config | undefined {
+  try {
+    const kept = JSON.parse(String(readIfPresent(paths.checkedConfig)));
+    return kept.version === VERSION && kept.source === source ? kept.config : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Keeps nothing for a config that cannot be used, or that changed while it was being checked. */
+export function keepCheckedConfig(paths: StatePaths): void {
+  try {
+    const text = (): string => decodeText(readIfPresent(paths.config) ?? Buffer.alloc(0));
+    const source = text();
+    if (!source || checkedConfig(paths, source)) return;
+    const config = readConfig(paths);
+    if (text() === source) replaceFile(paths.checkedConfig, JSON.stringify({ version: VERSION, source, config }));
+  } catch {
+    // Each hook then checks the config itself, and reports what is wrong with it.
+  }
 }
 
 function repeatedKey(node: Node): Node | undefined {
@@ -114,7 +98,7 @@ function repeatedKey(node: Node): Node | undefined {
 }
 
 export function writeConfig(paths: StatePaths, config: Config): void {
-  const parsed = configSchema.safeParse(config);
+  const parsed = configSchema().safeParse(config);
   const [mistake] = parsed.success ? [] : mistakesIn(parsed.error);
   if (mistake) throw new Failure('refused', `${describeMistake(mistake)}.`);
   replaceFile(paths.config, `${JSON.stringify(parsed.data, null, 2)}\n`);

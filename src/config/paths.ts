@@ -12,6 +12,8 @@ export interface StatePaths {
   guard: string;
   /** When each project was enabled and disabled. */
   consent: string;
+  /** The config as it was last checked; derived too. */
+  checkedConfig: string;
   ledger: string;
   signingKey: string;
   /** The last checkpoint that was signed here. */
@@ -36,6 +38,7 @@ export function statePaths(home: string = homedir()): StatePaths {
     config: join(folder, 'config.json'),
     guard: join(folder, 'guard'),
     consent: join(folder, 'consent.jsonl'),
+    checkedConfig: join(folder, 'guard-config'),
     ledger: join(folder, 'ledger.sqlite3'),
     signingKey: join(folder, 'signing-key.pem'),
     checkpoint: join(folder, 'checkpoint'),

@@ -1,7 +1,7 @@
-/** The gate's own suites again, with each tool call handed to a resident gate. */
+/** The gate's own suites again, with each tool call handed to a resident gate. The others act on the hook's process. */
 import { Scratch } from '../support/scratch.ts';
 
 Scratch.warm = true;
-for (const suite of ['verdicts', 'states', 'bad-input', 'privacy', 'ledger-faults', 'repository', 'session']) {
+for (const suite of ['verdicts', 'states', 'bad-input', 'repository', 'session']) {
   await import(`../gate/${suite}.test.ts`);
 }

@@ -104,6 +104,22 @@ describe('the resident gate', { ...onLinux, concurrency: 3 }, () => {
     assert.deepEqual(await states(scratch), ['outcome_unknown', 'denied', 'outcome_unknown']);
   });
 
+  test('denies while the ledger is locked, loses nothing, and leaves no tool text on disk', async () => {
+    const { scratch, fresh } = await warm();
+    const call = scratch.bash('echo canary7431');
+    await call.pre();
+    await call.post('canary7431');
+    const holder = openSqlite(scratch.ledger).exec('BEGIN IMMEDIATE');
+    assert.match((await scratch.bash('echo canary7431').pre()).stderr, /denied.*stayed locked/);
+    const files = readdirSync(scratch.home, { recursive: true }).map((name) => join(scratch.home, name));
+    holder.close();
+    for (const file of files.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile())) {
+      assert.ok(!readFileSync(file).includes('canary7431'), file);
+    }
+    await scratch.bash('ls').pre();
+    assert.deepEqual([fresh(), await states(scratch)], [0, ['succeeded', 'denied', 'outcome_unknown']]);
+  });
+
   test('of another copy of the plugin declines', async () => {
     const { scratch, fresh } = await warm();
     const other = new Scratch({ root: lightCopy(), folder: scratch.folder });

@@ -107,11 +107,15 @@ export class Database {
     }
   }
 
-  /** A long-lived process must not go on writing to a file that was moved away or replaced. */
+  /** A long-lived process must not go on writing to a file that was moved away, replaced or cut short. */
   async #connect(access: Access): Promise<Connection> {
     let file = statSync(this.#path, { throwIfNoEntry: false });
     if (!file && access !== 'read') file = this.#create();
-    if (this.#connection && this.#connection.file?.ino === file?.ino) return this.#connection;
+    const known = this.#connection?.file;
+    if (this.#connection && known?.ino === file?.ino && (file?.size ?? 0) >= (known?.size ?? 0)) {
+      this.#connection.file = file;
+      return this.#connection;
+    }
     this.close();
     const handle = (await loadSqlite())(file ? this.#path : ':memory:');
     const prepared = new Map<string, Sqlite.Statement<unknown[]>>();

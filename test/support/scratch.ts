@@ -12,7 +12,7 @@ export const ROOT = join(import.meta.dirname, '..', '..');
 
 const folders: string[] = [];
 process.on('exit', () => {
-  for (const folder of folders) rmSync(folder, { recursive: true, force: true });
+  for (const folder of folders) rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
 });
 
 /** Its name holds a space, so that every test also tries a path with one. Removed when the process ends. */

@@ -6,6 +6,11 @@ import { nearest } from './text.ts';
 
 export const text = z.string('must be text').check(z.trim(), z.minLength(1, 'must not be empty'));
 
+/** Anything else, such as `Bash, Write` as one item or `Bash(git:*)`, would silently match no call. */
+export function toolPattern(): typeof text {
+  return text.check(z.regex(/^[\w*.-]+$/, 'must list one tool name an item, such as [Bash, "mcp__*"]'));
+}
+
 /** One of a few words, in any letter case. */
 export function choice<const Words extends readonly string[]>(words: Words): z.ZodMiniType<Words[number]> {
   const expected = `must be one of ${words.join(', ')}`;

@@ -1,6 +1,6 @@
 import { isAbsolute } from 'node:path';
 import * as z from 'zod/mini';
-import { choice, listOf, section, text } from '../base/schema.ts';
+import { choice, listOf, section, text, toolPattern } from '../base/schema.ts';
 
 /** From the loosest to the strictest. */
 export const MODES = ['off', 'observe', 'enforce'] as const;
@@ -18,14 +18,14 @@ export function configSchema() {
   const escrowSchema = section({
     recipient: text.check(z.regex(/^age1[a-z0-9]{58,}$/, 'must be an age public key, which starts with age1')),
     effects: someOf(text.check(z.toLowerCase())),
-    tools: someOf(text),
+    tools: someOf(toolPattern()),
   });
 
   const declarationSchema = section({
     name: z.optional(text.check(z.maxLength(120, 'must be at most 120 characters'))),
     mode: z.optional(choice(MODES)),
     policy: z.optional(text.check(z.toLowerCase())),
-    tools: z.optional(listOf(text)),
+    tools: z.optional(listOf(toolPattern())),
     escrow: z.optional(escrowSchema),
   });
 
@@ -37,7 +37,7 @@ export function configSchema() {
     // A relative path would be found in whichever repository a hook runs in.
     ca: z.optional(text.check(z.refine(isAbsolute, 'must be the absolute path of a PEM file'))),
     policy: z.optional(text),
-    tools: someOf(text),
+    tools: someOf(toolPattern()),
   });
 
   return section({

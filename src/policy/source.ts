@@ -2,7 +2,16 @@
 import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
 import * as z from 'zod/mini';
 import { errorMessage, Failure } from '../base/failure.ts';
-import { choice, describeMistake, listOf, type Mistake, mistakesIn, section, text } from '../base/schema.ts';
+import {
+  choice,
+  describeMistake,
+  listOf,
+  type Mistake,
+  mistakesIn,
+  section,
+  text,
+  toolPattern,
+} from '../base/schema.ts';
 import { matchesWildcard, nearest } from '../base/text.ts';
 import { EFFECTS } from '../effects/vocabulary.ts';
 import { type Policy, RULINGS, TAMPER_RULE } from './policy.ts';
@@ -24,7 +33,7 @@ const limit = z.number('must be a plain number, such as 1500').check(z.gte(0, 'm
 
 const ruleSchema = section({
   id: name,
-  tools: z.optional(oneOrMore(text)),
+  tools: z.optional(oneOrMore(toolPattern())),
   effects: z.optional(oneOrMore(text.check(z.toLowerCase()))),
   verdict: z.optional(choice(RULINGS)),
   amount: z.optional(
@@ -37,10 +46,12 @@ const ruleSchema = section({
   reason: z.optional(text.check(z.maxLength(500, 'must be at most 500 characters'))),
 });
 
+const pattern = text.check(z.regex(/^[^‘’“”]/, 'starts with a curly quote; use a straight one'));
+
 const labelSchema = section({
-  commands: z.optional(oneOrMore(text)),
-  writes: z.optional(oneOrMore(text)),
-  reads: z.optional(oneOrMore(text)),
+  commands: z.optional(oneOrMore(pattern)),
+  writes: z.optional(oneOrMore(pattern)),
+  reads: z.optional(oneOrMore(pattern)),
 });
 
 const sourceSchema = section({

@@ -111,6 +111,8 @@ test('a mistake is reported with its line and the nearest valid name', async () 
     [`${rules}    tools: x\n    amount: { hard_limit: "1,500" }`, /line 5: "hard_limit" must be a plain number/],
     [`${rules}    tools: x\n    amount: { auto_approve_max: 9, hard_limit: 1 }`, /line 5: .*above hard_limit/],
     [`${rules}    tools: x\n    verdict: ask\n  - { id: one, tools: x, verdict: ask }`, /line 6: .*earlier rule/],
+    [`${rules}    tools: Bash, Write\n    verdict: ask`, /line 4: "tools" must list one tool name an item/],
+    ['id: team\nlabels:\n  deploy: { commands: [“make deploy”] }', /line 3: .*curly quote/],
     ['id: team\nextends: defualt', /line 2: .*did you mean "default"/],
     ['id: team\nid: other', /line 2: Map keys must be unique/],
     ['id: team\nrules:\n\t- id: x', /line 3: Tabs/],

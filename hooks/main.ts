@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { asFailure } from '../src/base/failure.ts';
 import { isFile } from '../src/base/files.ts';
 import { type Activation, activateSession } from '../src/config/activation.ts';
+import { keepCheckedConfig } from '../src/config/config.ts';
 import { refreshLaunchers } from '../src/config/launchers.ts';
 import { type StatePaths, statePaths } from '../src/config/paths.ts';
 import { loadSqlite } from '../src/core/sqlite/driver.ts';
@@ -49,6 +50,7 @@ function loadRemote(): Promise<typeof Remote> {
 function refreshQuietly(paths: StatePaths, { status, declared }: Activation): void {
   try {
     if (status === 'governed' || isFile(paths.config)) refreshLaunchers(paths, declared, process.execPath);
+    if (status === 'governed') keepCheckedConfig(paths);
   } catch {
     // The guard will ask again, and the gate reports a state folder that cannot be written.
   }

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:
 import { dirname, join } from 'node:path';
 import { Failure } from '../base/failure.ts';
 import { ancestors, isFile, physicalPath } from '../base/files.ts';
-import { type Config, type Declaration, readConfig, writeConfig } from './config.ts';
+import { type Config, type Declaration, keepCheckedConfig, readConfig, writeConfig } from './config.ts';
 import { recordingConsent } from './consent.ts';
 import { readGuardFile } from './guard-file.ts';
 import { refreshLaunchers } from './launchers.ts';
@@ -56,6 +56,7 @@ function removeMarker(root: string): void {
 export function refreshFromConfig(paths: StatePaths): void {
   const { node } = readGuardFile(paths);
   refreshLaunchers(paths, declarations(readConfig(paths), paths.home), node && isFile(node) ? node : process.execPath);
+  keepCheckedConfig(paths);
 }
 
 export function updateConfig(

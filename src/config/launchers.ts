@@ -2,14 +2,13 @@
 import { dirname } from 'node:path';
 import { makePrivateFolder, readIfPresent, replaceFile } from '../base/files.ts';
 import { PACKAGE_ROOT } from '../base/package.ts';
-import { type Declaration, keepCheckedConfig } from './config.ts';
+import type { Declaration } from './config.ts';
 import { shellPath, writeGuardFile } from './guard-file.ts';
 import type { StatePaths } from './paths.ts';
 
 /** `node` must have been seen to load SQLite. */
 export function refreshLaunchers(paths: StatePaths, projects: Map<string, Declaration>, node: string): void {
   writeGuardFile(paths, { node, projects });
-  keepCheckedConfig(paths);
   makePrivateFolder(paths.spool); // For the guard's notes.
   const script = commandScript();
   if (readIfPresent(paths.command)?.toString() !== script) replaceFile(paths.command, script, 0o700);

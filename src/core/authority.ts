@@ -29,6 +29,7 @@ import type { KeyFile } from './key-file.ts';
 import { appendHandover, storedSuccession } from './keys.ts';
 import { listChanges, listDecisions } from './listing.ts';
 import { applyPolicy, policiesInForce, policyInForce } from './policies.ts';
+import { appendRuling, pendingReviews, type ReviewRequest } from './reviews.ts';
 import type { Store } from './store.ts';
 
 /** The Core that holds the key: each operation is one transaction on a store. */
@@ -63,6 +64,18 @@ export class Authority implements Core {
 
   async recordFinding(decisionId: string, finding: FindingPayload, finder: string): Promise<Summary> {
     return summarize(await this.extend((chain) => recordFinding(chain, decisionId, finding, finder)));
+  }
+
+  pendingReviews(): Promise<Summary[]> {
+    return this.#store.read(pendingReviews);
+  }
+
+  review(decisionId: string, request: ReviewRequest): Promise<Summary> {
+    return this.extend(async (chain) => {
+      const history = await historyOf(chain.store, decisionId);
+      await appendRuling(chain, history, request);
+      return summarize(history);
+    });
   }
 
   claimDecision(claim: DecisionClaim): Promise<{ decision: Decision; replayed: boolean }> {

@@ -4,16 +4,17 @@ import type { Actor, SignedEvent } from '../evidence/event.ts';
 import { lifecycleRefusal } from '../evidence/lifecycle.ts';
 import {
   CALL_DECISION_TYPE,
-  denies,
   type FindingPayload,
   type IncidentPayload,
   inputCommitment,
+  stops,
   type VerdictPayload,
 } from '../evidence/payloads.ts';
 import { type CallState, resultOf, summarize } from '../evidence/summary.ts';
 import { type Chain, historyOf, historyWithKey, unseal } from './chain.ts';
 import type { Call, CallReport, CallRequest, CallVerdict } from './core.ts';
 import { appendVerdict, policyInForce } from './policies.ts';
+import { settleJoined, useApproval } from './retries.ts';
 
 const GATE: Actor = { type: 'integration', id: 'claude-code' };
 const TOOL: Actor = { type: 'tool', id: 'claude-code' };
@@ -31,9 +32,11 @@ export async function decideCall(chain: Chain, request: CallRequest): Promise<Ca
     throw new Failure('policy_changed', 'The policy changed while this call was being judged. Make the call anew.');
   }
   const history = await openCall(chain, request);
-  const verdict = await appendVerdict(chain, history, policy, request.action, { enforced, stale, key: request.id });
-  if (!verdict.decision || !denies(verdict.decision)) {
-    const { tool, arguments_sha256 } = request.action;
+  const { action, id: key, binding } = request;
+  const verdict = await appendVerdict(chain, history, policy, action, { enforced, stale, key, binding });
+  if (verdict.approval) await useApproval(chain, history, verdict.approval.decision_id);
+  if (!stops(verdict)) {
+    const { tool, arguments_sha256 } = action;
     await chain.append(history, 'tool_requested', GATE, { tool, arguments_sha256 });
   }
   return { decision_id: summarize(history).decision_id, verdict, events: history };
@@ -83,6 +86,7 @@ export async function recordReport(chain: Chain, report: CallReport): Promise<Si
     await flag({ incident: 'ran_against_denial', ...report.result }, report.id);
   } else {
     await chain.append(history, 'tool_result', TOOL, { tool: report.call.action.tool, ...report.result }, report.id);
+    await settleJoined(chain, history);
   }
   return history;
 }
@@ -109,6 +113,7 @@ export async function recordFinding(
     finding,
     idempotencyKey,
   );
+  if (finding.answered || finding.finding !== 'not_run') await settleJoined(chain, history);
   return history;
 }
 

@@ -76,6 +76,8 @@ export interface CallRequest extends Call {
   action: Action;
   /** Names this attempt, so that it can be sent again if its answer is lost. */
   id?: string;
+  /** Of a call that the policy holds. Without one, no approval can be matched to a retry. */
+  binding?: string;
   /**
    * The policy under which the gate matched labels and picked amounts. In enforce mode another digest fails with
    * `policy_changed`; an observed call is judged without its labels.

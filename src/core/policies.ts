@@ -3,11 +3,12 @@ import { Failure } from '../base/failure.ts';
 import { EFFECTS } from '../effects/vocabulary.ts';
 import { canonical } from '../evidence/canonical.ts';
 import type { SignedEvent } from '../evidence/event.ts';
-import { type Action, inputCommitment, type VerdictPayload } from '../evidence/payloads.ts';
+import { type Action, holds, inputCommitment, type VerdictPayload } from '../evidence/payloads.ts';
 import { evaluate } from '../policy/evaluate.ts';
 import { type Policy, type PolicyVersion, versionOf } from '../policy/policy.ts';
 import { SHIPPED_POLICIES, shippedPolicy } from '../policy/shipped.ts';
 import type { Chain } from './chain.ts';
+import { holdCall } from './retries.ts';
 import type { Reader, StoredPolicy } from './store.ts';
 
 export const POLICY_CHANGE = 'loopgrid_policy_change';
@@ -66,7 +67,7 @@ export async function appendVerdict(
   history: SignedEvent[],
   { policy, version, rule, digest }: PolicyVersion,
   action: Action,
-  { enforced, stale, key }: { enforced: boolean; stale?: boolean; key?: string },
+  { enforced, stale, key, binding }: { enforced: boolean; stale?: boolean; key?: string; binding?: string },
 ): Promise<VerdictPayload> {
   const { verdict, ...grounds } = evaluate(policy, stale ? withoutLabels(action) : action);
   const payload: VerdictPayload = {
@@ -75,6 +76,7 @@ export async function appendVerdict(
     ...(enforced ? { decision: verdict } : { shadow_decision: verdict }),
     ...grounds,
     ...(stale && { stale_labels: true }),
+    ...(enforced && binding && holds(verdict) && (await holdCall(chain, history, policy, binding))),
     rule,
     policy_digest: digest,
     input_commitment: inputCommitment(action),

@@ -12,7 +12,7 @@ export type LifecycleRefusal =
   | 'approval_required'
   | 'execution_missing';
 
-const RULINGS: readonly EventType[] = ['human_approved', 'human_rejected'];
+export const RULINGS: readonly EventType[] = ['human_approved', 'human_rejected'];
 export const REVIEWS: readonly EventType[] = [...RULINGS, 'human_adjudicated'];
 export const REQUESTS: readonly EventType[] = ['tool_requested', 'mcp_tool_requested'];
 export const EXECUTIONS: readonly EventType[] = ['tool_executed', 'tool_result', 'mcp_tool_result'];
@@ -23,6 +23,10 @@ interface Standing {
   verdict: unknown;
   review: EventType | undefined;
   executed: boolean;
+  /** An `ask` with a binding, which a reviewer may answer in place of Claude Code's prompt. */
+  bound: boolean;
+  /** A retry that shares an earlier decision's review. */
+  joins: boolean;
 }
 
 function standing(history: History): Standing {
@@ -32,6 +36,8 @@ function standing(history: History): Standing {
     verdict: policy?.payload.decision === 'block' ? 'blocked' : policy?.payload.decision,
     review: history.findLast((event) => REVIEWS.includes(event.event_type))?.event_type,
     executed: history.some((event) => EXECUTIONS.includes(event.event_type)),
+    bound: policy?.payload.decision === 'confirmation_required' && policy.payload.binding !== undefined,
+    joins: policy?.payload.joins !== undefined,
   };
 }
 
@@ -41,18 +47,25 @@ function isHeld(verdict: unknown): boolean {
 }
 
 export function awaitsReview(history: History): boolean {
-  const { verdict, review } = standing(history);
-  return isHeld(verdict) && !review;
+  const { verdict, review, bound, joins } = standing(history);
+  if (review || joins) return false;
+  return isHeld(verdict) || (bound && !history.some(answersPrompt));
+}
+
+/** Shows that an `ask` ran, or that a person refused it. One that nobody could answer merely did not run. */
+function answersPrompt({ event_type, payload }: History[number]): boolean {
+  if (event_type !== 'telemetry_ingested') return EXECUTIONS.includes(event_type);
+  return Boolean(payload.settled_by || payload.answered || (payload.finding && payload.finding !== 'not_run'));
 }
 
 /** Why an event of this type may not follow `history`, if it may not. */
 export function lifecycleRefusal(history: History, type: EventType): LifecycleRefusal | undefined {
-  const { evaluated, verdict, review, executed } = standing(history);
+  const { evaluated, verdict, review, executed, bound, joins } = standing(history);
   const needsApproval = isHeld(verdict);
   if (type === 'policy_evaluated' && evaluated) return 'policy_already_evaluated';
   if (RULINGS.includes(type)) {
     if (!evaluated) return 'review_without_policy';
-    if (!needsApproval) return 'review_not_required';
+    if (joins || !(needsApproval || bound)) return 'review_not_required';
     if (review && RULINGS.includes(review)) return 'review_already_recorded';
   }
   if (REQUESTS.includes(type) || EXECUTIONS.includes(type)) {

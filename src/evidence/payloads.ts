@@ -19,6 +19,16 @@ export function denies(verdict: Verdict): boolean {
   return verdict !== 'auto_allowed' && verdict !== 'confirmation_required';
 }
 
+/** Whether a person's approval can lift it. */
+export function holds(verdict: Verdict): boolean {
+  return verdict !== 'auto_allowed' && verdict !== 'blocked';
+}
+
+/** Whether this call is stopped at the gate, given what a reviewer has said of it. */
+export function stops({ decision, approval, rejection, joins }: VerdictPayload): boolean {
+  return decision !== undefined && !approval && (denies(decision) || Boolean(rejection && joins));
+}
+
 /** Who vouches for a decision: a hook that saw the call, the model on its own word, or the operator. */
 export const SOURCES = { hook: 'loopgrid-claude-code', model: 'loopgrid-mcp', operator: 'loopgrid-operator' } as const;
 export type Source = keyof typeof SOURCES;
@@ -59,7 +69,42 @@ export type Circumstances = {
   caller?: { key_id: string; owner: string };
 };
 
-export type VerdictPayload = {
+/** What the enforced verdict of a held call adds. */
+export type Hold = {
+  /** An HMAC, under a secret of the caller's machine, over all that an approval covers. A retry has the same. */
+  binding: string;
+  approval_minutes: number;
+  require_input?: true;
+  /** The decision whose review this retry shares. */
+  joins?: string;
+  /** The last word on this call. It stands if the verdict also `joins` that decision, and otherwise has lapsed. */
+  rejection?: { decision_id: string; reviewer: string; reason: string };
+  /** The approval that this retry used. `chain_hash` is that of its event, and the policy is the one that held it. */
+  approval?: {
+    decision_id: string;
+    chain_hash: string;
+    approved_at: string;
+    /** The owner of the calling key, or else the instance. */
+    asked_by: string | null;
+    reviewer: string;
+    policy_id: string;
+    policy_version: string;
+  };
+};
+
+export type ReviewPayload = {
+  approved: boolean;
+  reviewer: string;
+  /** An `os_user` is whoever could run a program as that user. A `key_owner` held a key with the review scope. */
+  reviewer_kind: 'os_user' | 'key_owner';
+  reason: string;
+  saw_input: boolean;
+  expires_at: string;
+  /** On a retry: the decision on which the reviewer gave this approval. */
+  given_for?: string;
+};
+
+export type VerdictPayload = Partial<Hold> & {
   policy_id: string;
   version: string;
   /** Present when the verdict is enforced. */
@@ -101,6 +146,8 @@ export type FindingPayload = {
   finding: 'succeeded' | 'failed' | 'not_run';
   found_by: 'transcript' | 'person';
   note?: string;
+  /** A person said no at Claude Code's prompt. */
+  answered?: true;
 };
 
 /** Binds a verdict to the action that it judged. */

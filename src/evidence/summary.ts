@@ -4,17 +4,18 @@ import {
   type Action,
   type Amount,
   type Circumstances,
-  denies,
   type FindingPayload,
   type IncidentPayload,
   type ResultPayload,
   SOURCES,
   type Source,
   SUBMITTED,
+  stops,
   VERDICTS,
   type Verdict,
   type VerdictPayload,
 } from './payloads.ts';
+import { type Review, reviewOf } from './review.ts';
 
 export const CALL_STATES = [
   'denied',
@@ -45,6 +46,9 @@ export interface Summary {
   policy_version: string | null;
   /** Only a call that a hook saw has a state. */
   state: CallState | null;
+  review: Review | null;
+  /** The decision whose review this retry shares. */
+  joins?: string;
   /** The state is a person's finding. */
   reconciled: boolean;
   /** Why the gate could not judge the call. */
@@ -96,7 +100,7 @@ export function summarize(events: readonly SignedEvent[]): Summary {
   const result = resultOf(events);
   const findings = source ? payloads<FindingPayload>(events, 'telemetry_ingested') : [];
   const finding = findings.findLast((found) => found.finding);
-  const denied = gap?.denied === true || (judged?.decision !== undefined && denies(judged.decision));
+  const denied = gap?.denied === true || (judged !== undefined && stops(judged));
   return {
     decision_id: first.decision_id,
     seq: first.seq,
@@ -112,6 +116,8 @@ export function summarize(events: readonly SignedEvent[]): Summary {
     policy_id: text(judged?.policy_id),
     policy_version: text(judged?.version),
     state: source === 'hook' ? stateOf(denied, result, finding) : null,
+    review: reviewOf(events, source === 'hook'),
+    ...(source && judged?.joins && { joins: judged.joins }),
     reconciled: finding?.found_by === 'person',
     gap: gap?.cause ?? null,
     incidents: incidents.flatMap(({ incident }) => (text(incident) && incident !== 'gap' ? [incident] : [])),

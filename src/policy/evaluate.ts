@@ -21,16 +21,27 @@ export const VERDICT_OF: Record<Ruling, Verdict> = {
 
 /** The strictest judgement among the call's effects. A call that names no effect is still judged. */
 export function evaluate(policy: Policy, call: Call): Judgement {
-  const effects = call.effects.length > 0 ? call.effects : ['tool.other'];
-  return strictest(effects.map((effect) => judgeEffect(policy, call, effect)));
+  return strictest(effectsOf(call).map((effect) => judgeEffect(policy, call, effect)));
+}
+
+/** Any matching rule can require it, not only the one that decided. */
+export function requiresInput(policy: Policy, call: Call): boolean {
+  return policy.rules.some(
+    (rule) => rule.require_input && effectsOf(call).some((effect) => matches(rule, call, effect)),
+  );
+}
+
+function effectsOf({ effects }: Call): string[] {
+  return effects.length > 0 ? effects : ['tool.other'];
+}
+
+function matches(rule: Rule, { tool }: Call, effect: string): boolean {
+  return coversTool(rule, tool) && (rule.effects?.some((pattern) => matchesWildcard(pattern, effect)) ?? true);
 }
 
 /** The strictest matching rule, else the default. The tamper rule holds even for a stored policy that lacks it. */
 export function judgeEffect(policy: Policy, call: Call, effect: string): Judgement {
-  const rules = [TAMPER_RULE, ...policy.rules].filter(
-    (rule) =>
-      coversTool(rule, call.tool) && (rule.effects?.some((pattern) => matchesWildcard(pattern, effect)) ?? true),
-  );
+  const rules = [TAMPER_RULE, ...policy.rules].filter((rule) => matches(rule, call, effect));
   const judgements = rules.flatMap((rule) => {
     const outcomes = rule.amount ? [judgeAmount(rule.amount, call.amounts ?? [])] : [];
     if (rule.verdict) outcomes.unshift({ verdict: VERDICT_OF[rule.verdict], reason: '' });

@@ -19,6 +19,8 @@ export interface Rule {
   verdict?: Ruling;
   amount?: AmountLimits;
   reason?: string;
+  /** Only someone who saw the input may approve a call that this rule matches. */
+  require_input?: boolean;
 }
 
 /** A policy with all that it inherits written out. */
@@ -27,7 +29,11 @@ export interface Policy {
   default: Ruling;
   labels: Record<string, Label>;
   rules: Rule[];
+  /** How long a ruling stands. Absent unless a policy states it, so that older digests hold. */
+  approval_minutes?: number;
 }
+
+export const APPROVAL_MINUTES = 15;
 
 export interface PolicyVersion {
   policy: Policy;

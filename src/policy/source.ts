@@ -35,6 +35,7 @@ const ruleSchema = section({
     }),
   ),
   reason: z.optional(text.check(z.maxLength(500, 'must be at most 500 characters'))),
+  require_input: z.optional(z.boolean('must be true or false')),
 });
 
 const labelSchema = section({
@@ -47,6 +48,9 @@ const sourceSchema = section({
   id: name,
   extends: z.optional(name),
   default: z.optional(choice(RULINGS)),
+  approval_minutes: z.optional(
+    limit.check(z.gt(0, 'must be above zero'), z.lte(10_080, 'must be at most 10080, a week')),
+  ),
   labels: z.nullish(z.record(name, labelSchema, 'must be a mapping from names to labels')),
   rules: z.nullish(listOf(ruleSchema)),
 });
@@ -101,7 +105,9 @@ function baseOf(source: Source, available: Policy[]): Policy | Mistake {
 
 function inherit(source: Source, base: Policy | undefined): Policy {
   const rules = [TAMPER_RULE, ...(base?.rules ?? []), ...(source.rules ?? [])];
+  const approval_minutes = source.approval_minutes ?? base?.approval_minutes;
   return {
+    ...(approval_minutes && { approval_minutes }),
     id: source.id,
     default: source.default ?? base?.default ?? 'allow',
     labels: { ...base?.labels, ...source.labels },

@@ -1,13 +1,19 @@
 /** A second person's ruling on a held decision, and the decisions that await one. */
 import { Failure } from '../base/failure.ts';
 import { AWAITING_REVIEW, type Chain, lifecycleFailure } from '../core/chain.ts';
+import { appendRuling, type SharedInput } from '../core/reviews.ts';
+import type { Reader } from '../core/store.ts';
+import { opens } from '../evidence/commitment.ts';
 import type { SignedEvent } from '../evidence/event.ts';
 import { awaitsReview, lifecycleRefusal, REVIEWS } from '../evidence/lifecycle.ts';
-import { sourceOf } from '../evidence/summary.ts';
+import { verdictOf } from '../evidence/review.ts';
+import { sourceOf, summarize } from '../evidence/summary.ts';
 import type { ApiKey } from './api-keys.ts';
 import { shownEvent, viewDecision } from './decision-views.ts';
 import { makerOf, sameOwner } from './makers.ts';
 import { appendPrivately, type Submission } from './privacy.ts';
+import type { Team } from './team.ts';
+import { keptOf } from './vault.ts';
 import { type Events, findDecision, type Visit } from './visit.ts';
 
 /** The reviewer is the key's owner, whatever the request says, and `approved` follows from the event's type. */
@@ -29,18 +35,31 @@ export async function appendReview(
   if (review.type !== 'human_rejected' && maker && sameOwner(maker.owner, caller.owner)) {
     throw new Failure('refused', 'A key of yours made this decision, so someone else must review it');
   }
-  return appendPrivately(team, chain, history, sourceOf(history[0]) ? { ...review, mode: 'redacted' } : review);
+  if (!sourceOf(history[0])) return appendPrivately(team, chain, history, review);
+  if (!verdictOf(history)?.binding) return appendPrivately(team, chain, history, { ...review, mode: 'redacted' });
+  if (review.type === 'human_adjudicated') throw new Failure('refused', 'A held call is either approved or rejected');
+  // This ruling can let a call run, so its terms are the Core's, whatever the request says.
+  const { reason, saw_input } = review.payload;
+  return appendRuling(chain, history, {
+    approved: review.type === 'human_approved',
+    reviewer: caller.owner,
+    reviewer_kind: 'key_owner',
+    reason: typeof reason === 'string' ? reason : '',
+    saw_input: saw_input === true && (await keptInput(team, chain.store, history)) !== undefined,
+  });
 }
 
+/** `sawInput` counts only while the Core holds a shared input to have shown. */
 export function reviewDecision(
   visit: Visit,
   id: string | undefined,
   approve: boolean,
   reason: string,
+  sawInput: boolean = false,
 ): Promise<SignedEvent> {
   const review = asReviewBy(visit.caller, {
     type: approve ? 'human_approved' : 'human_rejected',
-    payload: { reason },
+    payload: { reason, ...(sawInput && { saw_input: true }) },
   });
   return visit.workspace.core.extend(async (chain) => {
     const history = await findDecision(chain.store, id);
@@ -50,6 +69,44 @@ export function reviewDecision(
     }
     return shownEvent(visit.team, chain.store, await appendReview(visit, chain, history, review));
   });
+}
+
+/** Keeps the input in the vault. Only the machine that made the call has the salt that opens its commitment. */
+export function shareInput(
+  { team, workspace, caller }: Visit,
+  id: string | undefined,
+  { input, salt }: SharedInput,
+): Promise<void> {
+  return workspace.core.extend(async (chain) => {
+    const history = await findDecision(chain.store, id);
+    const { source, review, arguments_sha256 } = summarize(history);
+    if (source !== 'hook' || review?.status !== 'pending') {
+      throw new Failure('refused', 'This call does not await a review, so its input was not kept.');
+    }
+    if (!opens({ sha256: arguments_sha256 ?? '', salt }, input)) {
+      throw new Failure('refused', 'This is not the input that the call committed to, so it was not kept.');
+    }
+    if ((await keptInput(team, chain.store, history)) !== undefined) return;
+    await appendPrivately(team, chain, history, {
+      type: 'telemetry_ingested',
+      actor: { type: 'human', id: caller.owner },
+      // As text, since the event form spells numbers otherwise than the commitment does.
+      payload: { input: JSON.stringify(input), salt },
+      mode: 'full',
+      known: { shared: 'input' },
+    });
+  });
+}
+
+/** Undefined if it was never shared, or is erased. */
+export function sharedInput({ team, workspace }: Visit, id: string | undefined): Promise<unknown | undefined> {
+  return workspace.store.read(async (reader) => (await keptInput(team, reader, await findDecision(reader, id)))?.input);
+}
+
+export async function keptInput(team: Team, store: Reader, history: Events): Promise<SharedInput | undefined> {
+  const event = sourceOf(history[0]) && history.findLast(({ payload }) => payload.shared === 'input');
+  const original = event && (await keptOf(team, store, event)).original;
+  return original ? { input: JSON.parse(String(original.input)), salt: String(original.salt) } : undefined;
 }
 
 /** Newest first, however old: the cost is that of the queue, not of the ledger. */

@@ -108,7 +108,7 @@ async function appendOrFlag(
 export function erasePayloads({ workspace, caller }: Visit, id: string | undefined, reason: string): Promise<number> {
   return workspace.core.extend(async (chain) => {
     const history = await findDecision(chain.store, id);
-    requireSubmitted(history);
+    if (!history.some(({ payload }) => payload.shared === 'input')) requireSubmitted(history);
     const erased_payloads = await eraseOriginals(chain.store, history, reason);
     await chain.append(history, 'payload_erased', { type: 'human', id: caller.owner }, { erased_payloads, reason });
     return erased_payloads;

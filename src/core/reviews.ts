@@ -1,0 +1,72 @@
+/** A person's ruling on a held decision, and the decisions that await one. */
+import { Failure } from '../base/failure.ts';
+import type { SignedEvent } from '../evidence/event.ts';
+import { awaitsReview } from '../evidence/lifecycle.ts';
+import type { ReviewPayload } from '../evidence/payloads.ts';
+import { rulingOf, verdictOf } from '../evidence/review.ts';
+import { type Summary, summarize } from '../evidence/summary.ts';
+import { APPROVAL_MINUTES } from '../policy/policy.ts';
+import { AWAITING_REVIEW, type Chain, historyOf } from './chain.ts';
+import type { Reader } from './store.ts';
+
+/** The caller vouches for who the reviewer is and what they saw, so no field may come from the model. */
+export type ReviewRequest = Pick<ReviewPayload, 'approved' | 'reviewer' | 'reviewer_kind' | 'reason' | 'saw_input'>;
+
+/** A call's input, with the salt that opens its commitment. */
+export interface SharedInput {
+  input: unknown;
+  salt: string;
+}
+
+export const MAX_REASON = 1000;
+
+/** Newest first, however old: the cost is that of the queue, not of the ledger. */
+export async function pendingReviews(store: Reader): Promise<Summary[]> {
+  const pending: Summary[] = [];
+  for (const { id } of await store.records(AWAITING_REVIEW)) {
+    const summary = summarize(await historyOf(store, id));
+    if (summary.review?.status === 'pending') pending.push(summary);
+  }
+  return pending.sort((a, b) => b.seq - a.seq);
+}
+
+/** Why a decision cannot be reviewed, if it cannot. */
+export function notReviewable({ decision_id: id, review, joins, verdict }: Summary): Failure | undefined {
+  if (review?.status === 'pending') return undefined;
+  if (review) return new Failure('review_already_recorded', `${id} was already reviewed, by ${review.reviewer}.`);
+  const why = joins
+    ? `is a retry of ${joins}. Review that one.`
+    : verdict === 'blocked'
+      ? 'was blocked by policy, and no approval lifts a block.'
+      : 'does not await a review. `loopgrid review list` shows those that do.';
+  return new Failure('review_not_required', `${id} ${why}`);
+}
+
+export async function appendRuling(chain: Chain, history: SignedEvent[], request: ReviewRequest): Promise<SignedEvent> {
+  const { approved, reviewer, reviewer_kind, reason, saw_input } = request;
+  const summary = summarize(history);
+  if (rulingOf(history) || !awaitsReview(history)) throw notReviewable(summary);
+  if (reason.length > MAX_REASON) throw new Failure('bad_input', `Keep the reason to ${MAX_REASON} characters.`);
+  const verdict = verdictOf(history);
+  if (approved && verdict?.require_input && !saw_input) {
+    throw new Failure(
+      'refused',
+      `The policy lets only someone who saw this call’s input approve it. On a team Core, ask its author to run \`loopgrid review share ${summary.decision_id}\`.`,
+    );
+  }
+  const minutes = verdict?.approval_minutes ?? APPROVAL_MINUTES;
+  const payload: ReviewPayload = {
+    approved,
+    reviewer,
+    reviewer_kind,
+    reason: reason.toWellFormed(),
+    saw_input,
+    expires_at: new Date(Date.now() + minutes * 60_000).toISOString(),
+  };
+  return chain.append(
+    history,
+    approved ? 'human_approved' : 'human_rejected',
+    { type: 'human', id: reviewer },
+    payload,
+  );
+}

@@ -164,3 +164,23 @@ export const policyInForce = z.object({
 /** POST /receipts: what the Core now holds of these decisions. One that it does not know has no events. */
 export const receiptsRequest = z.strictObject({ decision_ids: z.array(decisionId).check(z.maxLength(MAX_BATCH)) });
 export const receiptsReply = z.object({ receipts: z.array(receipt) });
+
+/** POST /reviews/{decision} gives a receipt, and GET /reviews those of the calls that wait. No field names a reviewer. */
+export const ruling = z.strictObject({ approved: z.boolean(), reason: label(1000), saw_input: z.boolean() });
+
+/** POST /reviews/{decision}/input gives a receipt. `input` is JSON text, so that its numbers arrive as committed. */
+export const shared = z.strictObject({ input: z.string(), salt: hash });
+/** GET /reviews/{decision}/input. */
+export const sharedReply = z.object({ shared: z.nullable(shared) });
+
+export function sharedAsSent({ input, salt }: SharedInput): z.infer<typeof shared> {
+  return { input: JSON.stringify(input), salt };
+}
+
+export function sharedFrom({ input, salt }: z.infer<typeof shared>): SharedInput {
+  try {
+    return { input: wellFormed(JSON.parse(input)), salt };
+  } catch (error) {
+    throw new Failure('bad_input', 'The shared input is not JSON, or is nested too deep. Share it again.', error);
+  }
+}

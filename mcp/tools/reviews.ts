@@ -1,0 +1,81 @@
+/** The model may list held calls. It can share or review one only through a prompt that a person must answer. */
+import * as z from 'zod';
+import { Failure } from '../../src/base/failure.ts';
+import type { Activation } from '../../src/config/activation.ts';
+import { isOn } from '../../src/config/environment.ts';
+import { MAX_REASON } from '../../src/core/reviews.ts';
+import { type Desk, deskFor, inputToShare, nothingToShare } from '../../src/gate/desk.ts';
+import { decisionId, label, optional } from '../arguments.ts';
+import { APPENDS, type Context, defineTool, READS, type Tool } from '../tool.ts';
+import { row, rowOf } from './list-decisions.ts';
+
+/** Claude Code then prompts in every permission mode, refuses when headless, and lets no hook answer. */
+const NEEDS_PERSON = { 'anthropic/requiresUserInteraction': true };
+const MOST_ROWS = 30;
+
+/** The operator's reviewer, if they turned `record_review` on. A repository's settings cannot set either variable. */
+function reviewerIn({ environment: { values } }: Activation): string | undefined {
+  return isOn(values.LOOPGRID_MCP_ENABLE_REVIEW_TOOL) ? label.safeParse(values.LOOPGRID_MCP_REVIEWER_ID).data : undefined;
+}
+
+function deskIn({ local, activation }: Context): Desk {
+  if (activation.configFailure) throw activation.configFailure;
+  return deskFor(local, activation.core, reviewerIn(activation) ?? '');
+}
+
+export const listReviews: Tool = defineTool({
+  title: 'List reviews',
+  description: 'List the held calls that await a person’s review, newest first.',
+  annotations: READS,
+  input: z.strictObject({ project: optional(z.enum(['this', 'all']), 'Default: this.') }),
+  output: z.object({ reviews: z.array(row), total: z.int().describe(`At most ${MOST_ROWS} are listed.`) }),
+  async run({ project }, context) {
+    const own = context.local.projectId(context.activation.project.root);
+    const pending = (await deskIn(context).pending()).filter(
+      ({ project_id }) => project === 'all' || (own !== null && project_id === own),
+    );
+    return { reviews: pending.slice(0, MOST_ROWS).map(rowOf), total: pending.length };
+  },
+});
+
+export const shareForReview: Tool = defineTool({
+  title: 'Share a call for review',
+  description:
+    'Send a held call’s whole input, with any secret in it, to the team’s Core so that its reviewers can see it. The user must confirm.',
+  annotations: { ...APPENDS, idempotentHint: true, openWorldHint: true },
+  _meta: NEEDS_PERSON,
+  input: z.strictObject({ decision_id: decisionId }),
+  output: z.object({ decision_id: z.string(), shared: z.literal(true) }),
+  async run({ decision_id }, context) {
+    const desk = deskIn(context);
+    if (!context.activation.core) throw nothingToShare();
+    await desk.share(decision_id, await inputToShare(context.local, await desk.summary(decision_id)));
+    return { decision_id, shared: true as const };
+  },
+});
+
+export const recordReview: Tool = {
+  ...defineTool({
+    title: 'Record a review',
+    description:
+      'Approve or reject a held call as the reviewer whom the operator named. Use it only when the user asks; they must confirm.',
+    annotations: APPENDS,
+    _meta: NEEDS_PERSON,
+    input: z.strictObject({
+      decision_id: decisionId,
+      action: z.enum(['approve', 'reject']),
+      reason: optional(z.string().max(MAX_REASON), 'The user’s reason.'),
+    }),
+    output: z.object({ decision_id: z.string(), status: z.string(), reviewer: z.string(), expires_at: z.string() }),
+    async run({ decision_id, action, reason = '' }, context) {
+      if (context.activation.core) {
+        throw new Failure('refused', 'On a team Core only the owner of a review key can review. Tell the user.');
+      }
+      // The prompt shows these arguments, and not the held call.
+      const ruling = { approved: action === 'approve', reason, saw_input: false };
+      const { status = '', reviewer = '', expires_at = '' } = (await deskIn(context).rule(decision_id, ruling)).review ?? {};
+      return { decision_id, status, reviewer, expires_at };
+    },
+  }),
+  offered: (activation: Activation): boolean => reviewerIn(activation) !== undefined,
+};

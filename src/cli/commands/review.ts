@@ -1,0 +1,168 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Command } from 'commander';
+import { uptimeMs } from '../../base/clock.ts';
+import { asFailure, Failure, type FailureCode } from '../../base/failure.ts';
+import { readConfig } from '../../config/config.ts';
+import { type CoreSettings, checkedSettings } from '../../config/core.ts';
+import { notReviewable } from '../../core/reviews.ts';
+import { hasExpired } from '../../evidence/review.ts';
+import type { Summary } from '../../evidence/summary.ts';
+import { type Desk, deskFor, inputToShare, nothingToShare, type Shown } from '../../gate/desk.ts';
+import { openCalls } from '../../gate/openings.ts';
+import { ReviewerLink, TeamDesk } from '../../remote/team-desk.ts';
+import { gistOf, lineOf, reviewText, wholeValue } from '../call-text.ts';
+import { decisionId, here, local, osUser, requirePerson, wholeNumber } from '../context.ts';
+import { localTime, note, type Reporting, report, table } from '../output.ts';
+import { confirm, readKey } from '../terminal.ts';
+
+interface Options extends Reporting {
+  keyStdin?: boolean;
+  url?: string;
+  workspace?: string;
+  yes?: boolean;
+  reason?: string;
+  timeout?: number;
+}
+
+const POLL_MS = 1000;
+/** A wait outlasts these. */
+const PASSING: readonly FailureCode[] = ['unreachable', 'deadline', 'ledger_locked'];
+
+export function addReviewCommands(program: Command): void {
+  const review = program.command('review').description('approve or reject the calls that policy holds');
+  const add = (name: string, description: string): Command =>
+    review.command(name).description(description).option('--json', 'print JSON');
+  const onCall = (name: string, description: string): Command =>
+    add(name, description).argument('<id>', 'a decision id', decisionId);
+  const asReviewer = (command: Command): Command =>
+    command
+      .option('--key-stdin', 'on a team Core: read a key with the review scope from standard input; it is not stored')
+      .option('--url <url>', 'the team Core, if this machine is not connected to it')
+      .option('--workspace <id>', 'with --url; default: default');
+
+  asReviewer(add('list', 'list the calls that await a review')).action((options: Options) => atDesk(options, list));
+  for (const [name, description] of [
+    ['approve', 'see a held call, and let it run once'],
+    ['reject', 'see a held call, and refuse it'],
+  ] as const) {
+    asReviewer(onCall(name, description))
+      .option('--reason <text>', 'signed into the evidence; the model is told a rejection’s')
+      .option('--yes', 'do not ask')
+      .action((id: string, options: Options) => rule(id, name === 'approve', options));
+  }
+  onCall('share', 'send a held call’s input to the team Core, for its reviewers')
+    .option('--yes', 'do not ask')
+    .action(share);
+  onCall('wait', 'wait for a review; exits 0 if approved, 2 if rejected, 1 if the time runs out')
+    .option('--timeout <seconds>', 'default: no limit', wholeNumber)
+    .action((id: string, options: Options) => atDesk(options, (desk) => wait(desk, id, options)));
+}
+
+async function atDesk(options: Options, work: (desk: Desk, options: Options) => Promise<void>): Promise<void> {
+  const { configFailure, core } = here();
+  if (configFailure) throw configFailure;
+  if (!options.keyStdin) {
+    if (options.url ?? options.workspace)
+      throw new Failure('bad_input', '--url and --workspace need a key with the review scope. Add --key-stdin.');
+    return work(deskFor(local, core, osUser()), options);
+  }
+  const link = new ReviewerLink(local.paths.cores, settingsFor(options, core?.settings), await readKey());
+  await work(new TeamDesk(link), options).finally(() => link.channel.close());
+}
+
+function settingsFor({ url, workspace }: Options, connected: CoreSettings | undefined): CoreSettings {
+  const { proxy, ca } = readConfig(local.paths).core ?? {};
+  const named = url === undefined ? undefined : checkedSettings({ url, workspace: 'default', proxy, ca });
+  const settings = !named || named.url === connected?.url ? connected : named;
+  if (settings) return checkedSettings({ ...settings, workspace: workspace ?? settings.workspace });
+  throw new Failure('bad_input', 'This machine has no team Core. Name one with --url, or leave out --key-stdin.');
+}
+
+async function list(desk: Desk, options: Options): Promise<void> {
+  const pending = await desk.pending();
+  const inputs = new Map<string, unknown>();
+  for await (const opening of openCalls(local, options.json ? [] : pending, { parts: ['input'] }))
+    if ('value' in opening) inputs.set(opening.decision_id, opening.value);
+  const rowOf = (summary: Summary): string => {
+    const input = inputs.get(summary.decision_id);
+    return lineOf(summary) + (input === undefined ? '' : `\n    ${gistOf(summary.tool, input)}`);
+  };
+  report(options, pending, () => pending.map(rowOf).join('\n') || 'No call awaits a review.');
+}
+
+function rule(id: string, approved: boolean, options: Options): Promise<void> {
+  requirePerson(`${approved ? 'approve' : 'reject'} a call`);
+  if (here().core && !options.keyStdin) {
+    throw new Failure('refused', 'On a team Core a reviewer needs a key with the review scope. Give it with --key-stdin.');
+  }
+  return atDesk(options, async (desk) => {
+    const summary = await pendingAt(desk, id);
+    const shown = await desk.input(summary);
+    note(describe(summary, shown));
+    const saw_input = !('missing' in shown);
+    if (!options.yes) confirm(`${approved ? 'Let this call run once' : 'Reject this call'}${saw_input ? '' : ', unseen'}?`);
+    const ruled = await desk.rule(id, { approved, reason: options.reason ?? '', saw_input });
+    report(options, ruled, () => `${id}: ${reviewText(ruled)}.${approved ? ' Have the agent retry the same call.' : ''}`);
+  });
+}
+
+function share(id: string, options: Options): Promise<void> {
+  requirePerson('share a call’s input');
+  return atDesk(options, async (desk) => {
+    const url = here().core?.settings.url;
+    if (!url) throw nothingToShare();
+    const summary = await pendingAt(desk, id);
+    const shared = await inputToShare(local, summary);
+    note(describe(summary, shared));
+    if (!options.yes) confirm(`Send this input to ${url}?`);
+    await desk.share(id, shared);
+    report(options, { decision_id: id, shared: true }, () => `Reviewers on ${url} can now see the input of ${id}.`);
+  });
+}
+
+async function pendingAt(desk: Desk, id: string): Promise<Summary> {
+  const summary = await desk.summary(id);
+  const refusal = notReviewable(summary);
+  if (refusal) throw refusal;
+  return summary;
+}
+
+/** Never shortened: what is cut from a call could be the part that matters. */
+function describe(summary: Summary, shown: Shown): string {
+  const facts = table([
+    ['Decision', summary.decision_id],
+    ['Seen', localTime(summary.seen_at)],
+    ['Asked by', summary.asked_by ?? summary.instance],
+    ['Project', summary.project ?? summary.project_id],
+    ['Tool', summary.tool ?? summary.decision_type],
+    ['Effects', summary.effects.join(', ')],
+    ['Amounts', summary.amounts?.map(({ field, value }) => `${field}: ${value}`).join(', ')],
+    ['Verdict', summary.verdict],
+    ['Policy', `${summary.policy_id} (version ${summary.policy_version}), rule ${summary.rule_id ?? 'none: its default'}`],
+  ]);
+  return 'missing' in shown
+    ? `${facts}\n\nThe input CANNOT BE SHOWN: ${shown.missing}. A review will record that you did not see it.`
+    : `${facts}\n\nThe input, which matches its commitment:\n${wholeValue(shown.input)}`;
+}
+
+async function wait(desk: Desk, asked: string, options: Options): Promise<void> {
+  const deadline = uptimeMs() + 1000 * (options.timeout ?? Number.POSITIVE_INFINITY);
+  const first = await desk.summary(asked);
+  const id = first.joins ?? asked;
+  let summary = first.joins ? await desk.summary(id) : first;
+  if (summary.review?.status === 'pending') note(`Waiting for a person to review ${id}.`);
+  while (summary.review?.status === 'pending' && uptimeMs() < deadline) {
+    await sleep(Math.min(POLL_MS, deadline - uptimeMs()));
+    summary = await desk.summary(id).catch((error: unknown) => {
+      if (PASSING.includes(asFailure(error).code)) return summary;
+      throw error;
+    });
+  }
+  const { review } = summary;
+  if (!review) throw notReviewable(summary);
+  report(options, summary, () => `${id}: ${reviewText(summary)}.`);
+  if (review.status === 'rejected') process.exitCode = 2;
+  else if (review.status === 'pending') throw new Failure('deadline', 'Nobody reviewed it in time. Wait again.');
+  else if (review.status === 'used' || hasExpired(review))
+    throw new Failure('refused', 'This approval can let nothing run now. Retry the call to ask for another.');
+}

@@ -1,0 +1,63 @@
+/** Reviews as the CLI and the MCP server see them, whichever Core holds the calls. */
+import { Failure } from '../base/failure.ts';
+import type { ChosenCore } from '../config/core.ts';
+import type { ReviewRequest, SharedInput } from '../core/reviews.ts';
+import type { Summary } from '../evidence/summary.ts';
+import { TeamDesk } from '../remote/team-desk.ts';
+import type { Local } from './local.ts';
+import { openCalls } from './openings.ts';
+
+export type Ruling = Pick<ReviewRequest, 'approved' | 'reason' | 'saw_input'>;
+export type Shown = SharedInput | { missing: string };
+
+export interface Desk {
+  /** Newest first. */
+  pending(): Promise<Summary[]>;
+  /** As it stands now, from events whose signatures were checked. */
+  summary(id: string): Promise<Summary>;
+  /** The input that a reviewer may be shown. It has opened the call's commitment. */
+  input(summary: Summary): Promise<Shown>;
+  rule(id: string, ruling: Ruling): Promise<Summary>;
+  /** Sends the input to a team Core. */
+  share(id: string, input: SharedInput): Promise<void>;
+}
+
+/** With this machine's own standing: `reviewer` for the embedded Core, and the service key for a team's. */
+export function deskFor(local: Local, chosen: ChosenCore | undefined, reviewer: string): Desk {
+  if (chosen) {
+    const { link, mirror } = local.client.peer(chosen);
+    return new TeamDesk(link, mirror);
+  }
+  const core = local.embedded;
+  return {
+    pending: () => core.pendingReviews(),
+    async summary(id) {
+      if ((await core.verify(id)).valid) return (await core.decision(id)).summary;
+      throw new Failure('ledger_corrupt', `The events of ${id} do not verify. Run \`loopgrid verify\`.`);
+    },
+    input: (summary) => ownInput(local, summary),
+    rule: (id, ruling) => core.review(id, { ...ruling, reviewer, reviewer_kind: 'os_user' }),
+    share: () => Promise.reject(nothingToShare()),
+  };
+}
+
+export function nothingToShare(): Failure {
+  return new Failure('refused', 'The Core is embedded, so nothing needs sharing: `loopgrid review approve` shows the call.');
+}
+
+/** From this machine's transcript. */
+export async function ownInput(local: Local, summary: Summary): Promise<Shown> {
+  for await (const opening of openCalls(local, [summary], { parts: ['input'] }))
+    return 'missing' in opening ? opening : { input: opening.value, salt: opening.salt };
+  return { missing: 'never recorded' };
+}
+
+/** What `share` would send. */
+export async function inputToShare(local: Local, summary: Summary): Promise<SharedInput> {
+  const shown = await ownInput(local, summary);
+  if (!('missing' in shown)) return shown;
+  throw new Failure(
+    'not_found',
+    `The input of ${summary.decision_id} cannot be shared: ${shown.missing}. Share it from the machine that made the call.`,
+  );
+}

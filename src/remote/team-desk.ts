@@ -1,0 +1,105 @@
+/** Reviews on a team Core. What it says is used only if its signatures, or the call's commitment, bear it out. */
+import type * as z from 'zod/mini';
+import { Failure } from '../base/failure.ts';
+import type { CoreSettings } from '../config/core.ts';
+import { noSuchDecision } from '../core/chain.ts';
+import type { SharedInput } from '../core/reviews.ts';
+import { opens } from '../evidence/commitment.ts';
+import { type Summary, summarize } from '../evidence/summary.ts';
+import type { Desk, Ruling, Shown } from '../gate/desk.ts';
+import { hasStatus } from './channel.ts';
+import { Link } from './link.ts';
+import type { Mirror } from './mirror.ts';
+import type { Pin } from './pin.ts';
+import { historyIn, verified, type WireEvent } from './receipts.ts';
+import * as wire from './wire.ts';
+
+/** A link under a reviewer's key. It is held to this machine's pin if there is one, and it writes nothing. */
+export class ReviewerLink extends Link {
+  readonly #key: string;
+  #pin: Promise<Pin> | undefined;
+
+  constructor(folder: string, settings: CoreSettings, key: string) {
+    super(folder, { settings });
+    if (!/^[!-~]{1,512}$/.test(key)) throw new Failure('bad_input', 'The key must be one word of ASCII. Check it.');
+    this.#key = key;
+  }
+
+  override pin(): Promise<Pin> {
+    this.#pin ??= this.kind().then((kind) => this.#explained(this.nextPin(kind, this.#key)));
+    return this.#pin;
+  }
+
+  override followRotation(): Promise<Pin> {
+    this.#pin = undefined;
+    return this.pin();
+  }
+
+  override json<Reply>(schema: z.ZodMiniType<Reply>, path: string, body?: object): Promise<Reply> {
+    return this.#explained(this.channel.json(schema, { path, body, key: this.#key }));
+  }
+
+  /** The channel's own advice is to store the key, which a reviewer must never do. */
+  #explained<Reply>(reply: Promise<Reply>): Promise<Reply> {
+    return reply.catch((error: unknown) => {
+      if (!hasStatus(error, 401) && !hasStatus(error, 403)) throw error;
+      const { url, workspace } = this.settings;
+      throw new Failure('refused', `${url} refused the key. Give a valid one with the review scope for workspace ${workspace}.`);
+    });
+  }
+}
+
+export class TeamDesk implements Desk {
+  readonly #link: Link;
+  readonly #mirror: Mirror | undefined;
+
+  /** `mirror` learns what became of the calls that it holds. */
+  constructor(link: Link, mirror?: Mirror) {
+    this.#link = link;
+    this.#mirror = mirror;
+  }
+
+  async pending(): Promise<Summary[]> {
+    const summaries: Summary[] = [];
+    for (const { decision_id, events } of (await this.#ask(wire.receiptsReply, 'reviews')).receipts)
+      summaries.push(await this.#summaryOf(decision_id, events));
+    return summaries;
+  }
+
+  async summary(id: string): Promise<Summary> {
+    const [receipt] = (await this.#ask(wire.receiptsReply, 'receipts', { decision_ids: [id] })).receipts;
+    if (!receipt?.events.length) throw noSuchDecision();
+    return this.#summaryOf(id, receipt.events);
+  }
+
+  async input({ decision_id, arguments_sha256 }: Summary): Promise<Shown> {
+    const { shared } = await this.#ask(wire.sharedReply, `reviews/${decision_id}/input`);
+    if (!shared) return { missing: `its author has not shared it, with \`loopgrid review share ${decision_id}\`` };
+    const opened = wire.sharedFrom(shared);
+    if (opens({ sha256: arguments_sha256 ?? '', salt: opened.salt }, opened.input)) return opened;
+    throw this.#link.channel.badReply('an input that does not match the call’s commitment');
+  }
+
+  async rule(id: string, ruling: Ruling): Promise<Summary> {
+    return this.#summaryOf(id, (await this.#ask(wire.receipt, `reviews/${id}`, ruling)).events);
+  }
+
+  async share(id: string, shared: SharedInput): Promise<void> {
+    await this.#summaryOf(id, (await this.#ask(wire.receipt, `reviews/${id}/input`, wire.sharedAsSent(shared))).events);
+  }
+
+  async #ask<Reply>(schema: z.ZodMiniType<Reply>, path: string, body?: object): Promise<Reply> {
+    if ((await this.#link.pin()).kind === 'team') return this.#link.json(schema, `${this.#link.base}/${path}`, body);
+    throw new Failure(
+      'refused',
+      `${this.#link.settings.url} is a v0.8 Core, where an approval resumes no call. Review with its own tools.`,
+    );
+  }
+
+  async #summaryOf(id: string, events: readonly WireEvent[]): Promise<Summary> {
+    const receipt = await verified(this.#link, id, events);
+    const kept = await this.#mirror?.store.read((reader) => reader.eventsOf(id));
+    if (kept?.length && kept.length < receipt.length) await this.#mirror?.keep([{ receipt }]);
+    return summarize(historyIn(receipt));
+  }
+}

@@ -22,6 +22,10 @@ export const getStatus: Tool = defineTool({
     policy: z.object({ id: z.string(), version: text, digest: text }),
     tools: z.array(z.string()),
     core: z.string(),
+    hooks_core: text.describe('The Core that the latest call went to.'),
+    outbox: z
+      .array(z.object({ core: z.string(), waiting: z.number(), refused: z.number(), refusal: text }))
+      .describe('Entries that a remote Core has not signed yet.'),
     instance: text,
     ledger: z.string(),
     last_hook_event: text,

@@ -28,6 +28,7 @@ const row = z.object({
   incidents: z.array(z.string()),
   project: z.string().nullable(),
   project_id: z.string().nullable(),
+  unsigned: z.boolean().optional().describe('Some of it still waits for a remote Core.'),
 });
 
 const page = z.object({ decisions: z.array(row), next_cursor: z.string().nullable() });

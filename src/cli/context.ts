@@ -4,14 +4,21 @@ import { Failure } from '../base/failure.ts';
 import { nearest } from '../base/text.ts';
 import { type Activation, activate } from '../config/activation.ts';
 import { statePaths } from '../config/paths.ts';
+import type { Core } from '../core/core.ts';
 import { Local } from '../gate/local.ts';
+import { Client } from '../remote/client.ts';
 import { note } from './output.ts';
 
-export const local: Local = new Local(statePaths());
+export const local: Local = new Local(statePaths(), Client);
 
 /** The project around the working folder, as a session started there would find it. */
 export function here(): Activation {
   return activate(process.cwd(), process.env, local.paths);
+}
+
+/** The Core that holds here. If the config cannot be read, the embedded one is still there to be looked after. */
+export function chosenCore(): Core {
+  return local.client.core(here().core);
 }
 
 export function osUser(): string {

@@ -38,7 +38,7 @@ const COLUMNS: readonly (keyof Row)[] = [
 ];
 
 export class LogPrinter {
-  readonly counts: Record<Signatures, number> = { valid: 0, invalid: 0, unconfirmed: 0, unchecked: 0 };
+  readonly counts: Record<Signatures, number> = { valid: 0, invalid: 0, unconfirmed: 0, unsigned: 0, unchecked: 0 };
   /** Transcripts are read once a batch. Whole inputs may be large, so fewer of them are held. */
   readonly batchSize: number;
   readonly #format: Format;
@@ -64,7 +64,9 @@ export class LogPrinter {
     const rows = new Map<string, Row>();
     for (const summary of summaries) {
       const { decision_id, seq } = summary;
-      const signatures = check ? signaturesOf(await local.core.verify(decision_id)) : 'unchecked';
+      const found = check ? signaturesOf(await local.core.verify(decision_id)) : 'unchecked';
+      // It may have been signed since it was listed, but this row is from before.
+      const signatures = summary.unsigned && found !== 'invalid' ? 'unsigned' : found;
       // Nothing that an altered event says is passed on.
       const facts = signatures === 'invalid' ? { decision_id, seq, verdict: null, state: null } : summary;
       rows.set(decision_id, { ...facts, signatures });

@@ -2,7 +2,7 @@ import { asFailure } from '../base/failure.ts';
 import type { Integrity } from '../core/core.ts';
 import type { PublicKey } from '../evidence/keys.ts';
 import { type CheckpointFile, describeCustody, timestampFails } from './checkpoint-file.ts';
-import { local } from './context.ts';
+import { chosenCore, local } from './context.ts';
 import { counted, type Reporting, report } from './output.ts';
 import { withProgress } from './progress.ts';
 
@@ -19,7 +19,7 @@ export async function verifyLedger(
   ];
   try {
     const found = await withProgress('Verifying events', (onProgress) =>
-      local.core.verify(undefined, { trusted, checkpoints: files.map(({ note }) => note), onProgress }),
+      chosenCore().verify(undefined, { trusted, checkpoints: files.map(({ note }) => note), onProgress }),
     );
     const integrity = files.some(timestampFails) ? { ...found, valid: false, intact: false } : found;
     const checkpoints = files.map(({ note: _, ...file }, index) => ({ ...file, ...integrity.checkpoints[index] }));

@@ -44,10 +44,21 @@ const declarationSchema = section({
   escrow: z.optional(escrowSchema),
 });
 
+const coreSchema = section({
+  url: z.optional(text),
+  workspace: z.optional(text),
+  public_key: z.optional(text),
+  proxy: z.optional(text),
+  // A relative path would be found in whichever repository a hook runs in.
+  ca: z.optional(text.check(z.refine(isAbsolute, 'must be the absolute path of a PEM file'))),
+  policy: z.optional(text),
+  tools: someOf(text),
+});
+
 const configSchema = section({
   instance: z.optional(section({ name: z.optional(z.unknown()), scope: z.optional(z.unknown()) })),
   projects: z.optional(z.record(projectPath, declarationSchema, 'must be a mapping from paths to projects')),
-  core: z.optional(section({ url: z.optional(text), workspace: z.optional(text) })),
+  core: z.optional(coreSchema),
   // Refused, not ignored: a required hook that never ran would look like consent.
   hooks: z.optional(listOf(z.unknown()).check(z.maxLength(0, 'must be empty: this release runs no lifecycle hooks'))),
 });

@@ -21,6 +21,8 @@ export interface StatePaths {
   spool: string;
   /** Inputs that are kept encrypted for an auditor. */
   escrow: string;
+  /** The pins and service keys of remote Cores. */
+  cores: string;
   /** The `loopgrid` command at a path that survives plugin updates. */
   command: string;
 }
@@ -40,6 +42,7 @@ export function statePaths(home: string = homedir()): StatePaths {
     secret: join(folder, 'secret'),
     spool: join(folder, 'spool'),
     escrow: join(folder, 'escrow'),
+    cores: join(folder, 'cores'),
     command: join(home, '.loopgrid', 'bin', 'loopgrid'),
   };
 }

@@ -21,14 +21,20 @@ import type { CheckpointStanding } from './checkpoints.ts';
  * A method that records resolves only once its events are durable. Expected errors are `Failure`s.
  */
 export interface Core {
-  /** The version in force. */
-  policy(id: string): Promise<PolicyVersion>;
+  /**
+   * The version in force. `forCall` accepts a remote Core's kept copy, as `decideCall` checks its digest, and with
+   * `observe` never waits for the network.
+   */
+  policy(id: string, forCall?: Circumstances['mode']): Promise<PolicyVersion>;
   /** The version in force of each policy, shipped ones too. */
   policies(): Promise<PolicyVersion[]>;
   applyPolicy(policy: Policy, operator: string): Promise<{ applied: PolicyVersion; changed: boolean }>;
 
-  /** Decides and records in one step. Fails with `repeated_id` if this call was seen before. */
-  decideCall(request: CallRequest): Promise<CallVerdict>;
+  /**
+   * Decides and records in one step. Fails with `repeated_id` if this call was seen before. An observed call waits
+   * for a remote Core in the outbox, and has no verdict yet.
+   */
+  decideCall(request: CallRequest): Promise<CallVerdict | undefined>;
   /** Records what a hook saw of a call, once for each report id. It refuses none: evidence is never turned away. */
   recordReport(report: CallReport): Promise<void>;
   /** Settles a call that no hook closed. Fails with `refused` if its state is already known. */
@@ -148,7 +154,14 @@ export interface DecisionFilter {
 export interface IntegrityFault {
   seq: number | null;
   decision_id: string | null;
-  reasons: (ProofFault | 'index_mismatch' | 'policy_mismatch' | 'trusted_key_mismatch')[];
+  reasons: (
+    | ProofFault
+    | 'index_mismatch'
+    | 'policy_mismatch'
+    | 'trusted_key_mismatch'
+    | 'dropped_by_core'
+    | 'rewritten_by_core'
+  )[];
 }
 
 export interface VerifyOptions {
@@ -164,6 +177,8 @@ export interface Integrity {
   valid: boolean;
   intact: boolean;
   signer: 'confirmed' | 'unconfirmed';
+  /** Some of the decision's events still wait for a remote Core, so it is not valid yet. */
+  unsigned?: true;
   /** In the order given. */
   checkpoints: CheckpointStanding[];
   scope: 'decision' | 'ledger';

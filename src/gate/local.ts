@@ -11,6 +11,7 @@ import { KeyFile } from '../core/key-file.ts';
 import { Database } from '../core/sqlite/database.ts';
 import { sqliteStore } from '../core/sqlite/store.ts';
 import { timestamp } from '../evidence/event.ts';
+import type { Client } from '../remote/client.ts';
 import { CallRecords } from './call-records.ts';
 import { Escrow } from './escrow.ts';
 import { type Entry, type GuardNote, Spool } from './spool.ts';
@@ -20,29 +21,36 @@ export const WORKSPACE = 'default';
 /** This machine's state, as the hooks, the MCP server and the CLI share it. Nothing is created until it is written. */
 export class Local {
   readonly paths: StatePaths;
+  /** Records in the embedded Core. With a client it reads remote Cores' receipts too. */
   readonly core: Core;
   readonly records: CallRecords;
   readonly spool: Spool;
   readonly escrow: Escrow;
   readonly #database: Database;
+  readonly #client: Client | undefined;
 
-  constructor(paths: StatePaths) {
+  /** `Remote` is passed in, so that a hook with the embedded Core does not load it. */
+  constructor(paths: StatePaths, Remote?: typeof Client) {
     this.paths = paths;
     this.#database = new Database(paths.ledger);
-    this.core = new Authority(sqliteStore(this.#database, WORKSPACE), new KeyFile(paths.signingKey));
+    const store = sqliteStore(this.#database, WORKSPACE);
+    const embedded = new Authority(store, new KeyFile(paths.signingKey));
+    this.#client = Remote && new Remote({ database: this.#database, store, folder: paths.cores }, embedded);
+    this.core = this.#client?.core(undefined) ?? embedded;
     this.records = new CallRecords(this.#database);
     this.spool = new Spool(paths.spool);
     this.escrow = new Escrow(paths.escrow);
   }
 
+  get client(): Client {
+    if (this.#client) return this.#client;
+    throw new Failure('core_unavailable', 'The client for a remote Core was not loaded. Run `loopgrid doctor`.');
+  }
+
   /** Fails unless the operator's settings can be honoured: evidence must not go to a Core they did not choose. */
-  coreFor({ configFailure, coreUrl }: Activation): Core {
+  coreFor({ configFailure, core }: Activation): Core {
     if (configFailure) throw configFailure;
-    if (coreUrl === undefined) return this.core;
-    throw new Failure(
-      'core_unavailable',
-      'A remote Core is set, and this release has only the embedded one. Remove `core` from the config, the plugin option core_url, or LOOPGRID_BASE_URL.',
-    );
+    return core ? this.client.core(core) : this.core;
   }
 
   /** Keyed, so that a path cannot be confirmed from evidence. Null if this machine has recorded nothing yet. */
@@ -68,9 +76,9 @@ export class Local {
     };
   }
 
-  async record({ report, commitments, record }: Entry): Promise<void> {
+  async record({ report, commitments, record, core }: Entry): Promise<void> {
     await this.records.keep(commitments, record);
-    await this.core.recordReport(report);
+    await (core ? this.client.core({ settings: core }) : this.core).recordReport(report);
   }
 
   /**
@@ -84,7 +92,9 @@ export class Local {
       const waiting = this.spool.read(name);
       if (!waiting) continue;
       try {
-        await this.record('report' in waiting ? waiting : this.#entryFor(waiting));
+        const entry = 'report' in waiting ? waiting : this.#entryFor(waiting);
+        if (entry.core && !this.#client) continue; // It waits for `loopgrid sync`.
+        await this.record(entry);
         this.spool.remove(name);
       } catch (error) {
         const { code, cause } = asFailure(error);
@@ -100,20 +110,26 @@ export class Local {
   }
 
   /** Signs a checkpoint that extends the kept one, and keeps it in its place. */
-  async renewCheckpoint(): Promise<string> {
-    const note = await this.core.checkpoint(this.keptCheckpoint());
+  async renewCheckpoint(core: Core = this.core): Promise<string> {
+    const note = await core.checkpoint(this.keptCheckpoint());
     replaceFile(this.paths.checkpoint, note);
     return note;
   }
 
   close(): void {
+    void this.#client?.close();
     this.#database.close();
   }
 
   #entryFor({ id, hook, mode, start, time }: GuardNote): Entry {
-    const origin = this.origin(activate(start, {}, this.paths));
+    const activation = activate(start, {}, this.paths);
+    const origin = this.origin(activation);
     const circumstances = { ...origin, seen_at: timestamp(time), mode, session_sha256: null, tool_use_sha256: null };
     const gap = { cause: 'gate_not_started', denied: hook === 'pre' && mode === 'enforce' };
-    return { report: { id, call: { key: null, action: {}, circumstances }, gap }, commitments: [] };
+    return {
+      report: { id, call: { key: null, action: {}, circumstances }, gap },
+      commitments: [],
+      core: activation.core?.settings,
+    };
   }
 }

@@ -11,7 +11,7 @@ import { meets, readCases } from '../../policy/cases.ts';
 import { evaluate, judgeEffect } from '../../policy/evaluate.ts';
 import type { Policy } from '../../policy/policy.ts';
 import { type Replay, replay } from '../../policy/replay.ts';
-import { here, local } from '../context.ts';
+import { chosenCore, here, local } from '../context.ts';
 import { readText } from '../files.ts';
 import { addFilterOptions, type FilterOptions, filterFrom } from '../filters.ts';
 import { counted, type Reporting, report, table } from '../output.ts';
@@ -49,7 +49,7 @@ export function addPolicyTrials(policy: Command): void {
 
 /** An id holds no dot and no slash. */
 async function policyNamed(name: string = here().policyId): Promise<Policy> {
-  return /[./\\]/.test(name) ? policyFromFile(name) : (await local.core.policy(name.toLowerCase())).policy;
+  return /[./\\]/.test(name) ? policyFromFile(name) : (await chosenCore().policy(name.toLowerCase())).policy;
 }
 
 function surroundings({ project, home }: { project?: string; home?: string } = {}): Surroundings {

@@ -3,7 +3,7 @@ import { stringify } from 'yaml';
 import { asFailure, Failure } from '../../base/failure.ts';
 import type { Policy, PolicyVersion } from '../../policy/policy.ts';
 import { readPolicy } from '../../policy/source.ts';
-import { here, local, osUser } from '../context.ts';
+import { chosenCore, here, osUser } from '../context.ts';
 import { readText } from '../files.ts';
 import { note, type Reporting, report, table } from '../output.ts';
 
@@ -17,14 +17,14 @@ export function addPolicyCommands(program: Command): Command {
     .argument('[id]', 'default: this project’s')
     .option('--json', 'print JSON')
     .action(async (id: string | undefined, options: Reporting) => {
-      const shown = await local.core.policy(id?.toLowerCase() ?? here().policyId);
+      const shown = await chosenCore().policy(id?.toLowerCase() ?? here().policyId);
       report(options, { ...identity(shown), ...shown.policy }, () => asYaml(shown));
     });
   policy
     .command('list')
     .description('list the policies in force')
     .option('--json', 'print JSON')
-    .action(async (options: Reporting) => reportPolicies(options, await local.core.policies()));
+    .action(async (options: Reporting) => reportPolicies(options, await chosenCore().policies()));
   policy
     .command('apply')
     .description('check a policy file and put it in force')
@@ -35,7 +35,7 @@ export function addPolicyCommands(program: Command): Command {
 }
 
 export function policyFromFile(file: string): Promise<Policy> {
-  const available = async (): Promise<Policy[]> => (await local.core.policies()).map(({ policy }) => policy);
+  const available = async (): Promise<Policy[]> => (await chosenCore().policies()).map(({ policy }) => policy);
   return readPolicy(readText(file, MAX_POLICY_BYTES), file, available);
 }
 
@@ -46,7 +46,7 @@ async function apply(file: string, options: Reporting): Promise<void> {
       ? new Failure(code, `${message}\nNothing was applied; the old policy stays in force.`)
       : error;
   });
-  const { applied, changed } = await local.core.applyPolicy(policy, osUser());
+  const { applied, changed } = await chosenCore().applyPolicy(policy, osUser());
   report(options, { ...identity(applied), changed }, () => describeApplied(applied, changed));
   const { policyId, mode } = here();
   if (policyId !== policy.id) {

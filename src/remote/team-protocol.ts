@@ -1,0 +1,114 @@
+/** The routes of wire.ts, which this product's own server has. */
+import * as z from 'zod/mini';
+import { asFailure, Failure } from '../base/failure.ts';
+import type { CallRequest, DecisionClaim, EventClaim } from '../core/core.ts';
+import type { Store, StoredEvent } from '../core/store.ts';
+import { digestOf } from '../evidence/hash.ts';
+import { policyDigest } from '../evidence/payloads.ts';
+import type { PolicyVersion } from '../policy/policy.ts';
+import { SHIPPED_POLICIES } from '../policy/shipped.ts';
+import { Declined, hasStatus, quoted } from './channel.ts';
+import type { Link } from './link.ts';
+import type { Protocol } from './protocol.ts';
+import { type Receipt, sealedOf, verified } from './receipts.ts';
+import * as wire from './wire.ts';
+
+const POLICY = 'remote_policy';
+
+const claimReply = z.extend(wire.receipt, { replayed: z.boolean() });
+const policyList = z.array(z.object({ policy_id: z.string(), active: z.boolean() }));
+
+export class TeamProtocol implements Protocol {
+  readonly #link: Link;
+  readonly #store: Store;
+
+  constructor(link: Link, store: Store) {
+    this.#link = link;
+    this.#store = store;
+  }
+
+  async policy(id: string): Promise<PolicyVersion> {
+    const path = `${this.#link.base}/policies/${encodeURIComponent(id)}/in-force`;
+    const told = await this.#link.json(wire.policyInForce, path).catch((error: unknown) => this.#noPolicy(id, error));
+    const version = this.#matchingDigest(id, told);
+    if (!version) throw this.#link.channel.badReply(`a policy that is not the "${id}" that its digest names`);
+    if ((await this.keptPolicy(id))?.digest !== version.digest)
+      await this.#store.write((writer) => writer.keepRecord(POLICY, id, JSON.stringify(version)));
+    return version;
+  }
+
+  async policies(): Promise<PolicyVersion[]> {
+    const listed = await this.#link.json(policyList, `${this.#link.base}/policies`).catch(async (error: unknown) => {
+      if (!(error instanceof Declined) || ![401, 404].includes(error.status)) throw error;
+      // A key without the read scope can still ask for those that it has used.
+      const kept = await this.#store.read((reader) => reader.records(POLICY));
+      return kept.map(({ id }) => ({ policy_id: id, active: true }));
+    });
+    const applied = listed.filter(({ active }) => active).map(({ policy_id }) => policy_id);
+    const versions: PolicyVersion[] = [];
+    for (const id of new Set([...SHIPPED_POLICIES.map((policy) => policy.id), ...applied.sort()]))
+      versions.push(await this.policy(id));
+    return versions;
+  }
+
+  async keptPolicy(id: string): Promise<PolicyVersion | undefined> {
+    const text = await this.#store.read((reader) => reader.record(POLICY, id));
+    return text === undefined ? undefined : this.#matchingDigest(id, JSON.parse(text));
+  }
+
+  async decide(request: CallRequest): Promise<Receipt> {
+    try {
+      return await this.#verified(await this.#link.json(wire.receipt, `${this.#link.base}/calls`, request));
+    } catch (error) {
+      if (asFailure(error).code === 'policy_changed') await this.policy(request.policy.id);
+      return this.#noPolicy(request.policy.id, error);
+    }
+  }
+
+  async deliver(entries: readonly wire.WireEntry[]): Promise<(Receipt | string)[]> {
+    const { results } = await this.#link.json(wire.batchReply, `${this.#link.base}/batch`, { entries });
+    if (results.length !== entries.length) throw this.#link.channel.badReply('answers to another batch');
+    const answers: (Receipt | string)[] = [];
+    for (const result of results)
+      answers.push('refused' in result ? quoted(result.refused.message) : await this.#verified(result));
+    return answers;
+  }
+
+  async claimDecision(claim: DecisionClaim): Promise<{ receipt: Receipt; replayed: boolean }> {
+    const reply = await this.#link.json(claimReply, `${this.#link.base}/claims`, claim);
+    return { receipt: await this.#verified(reply), replayed: reply.replayed };
+  }
+
+  async claimEvent(decisionId: string, claim: EventClaim): Promise<Receipt> {
+    const { events } = await this.#link.json(wire.receipt, `${this.#link.base}/claims/${decisionId}`, claim);
+    return verified(this.#link, decisionId, events);
+  }
+
+  async shown(decision_ids: readonly string[]): Promise<StoredEvent[]> {
+    const { receipts } = await this.#link.json(wire.receiptsReply, `${this.#link.base}/receipts`, { decision_ids });
+    return receipts.flatMap(({ events }) => events.map(sealedOf));
+  }
+
+  #verified({ decision_id, events }: z.infer<typeof wire.receipt>): Promise<Receipt> {
+    return verified(this.#link, decision_id, events);
+  }
+
+  /** A signed verdict cites the digest, so labels that match it are the team's, however they came here. */
+  #matchingDigest(policy_id: string, told: z.infer<typeof wire.policyInForce>): PolicyVersion | undefined {
+    const { policy, version, rule, digest } = told;
+    const { workspace: workspace_id } = this.#link.settings;
+    const matches =
+      policy.id === policy_id &&
+      rule.sha256 === digestOf(policy) &&
+      digest === policyDigest({ workspace_id, policy_id, version, rule });
+    return matches ? (told as unknown as PolicyVersion) : undefined;
+  }
+
+  #noPolicy(id: string, error: unknown): never {
+    if (!hasStatus(error, 404)) throw error;
+    throw new Failure(
+      'policy_unavailable',
+      `${this.#link.settings.url} has no policy "${id}". Pick one that \`loopgrid policy list\` shows, or ask its operator to add it with \`loopgrid admin\`.`,
+    );
+  }
+}

@@ -17,6 +17,7 @@ import { getStatus } from './tools/get-status.ts';
 import { listDecisions } from './tools/list-decisions.ts';
 import { recordDecision } from './tools/record-decision.ts';
 import { recordAction, recordOutcome } from './tools/record-event.ts';
+import { listReviews, recordReview, shareForReview } from './tools/reviews.ts';
 import { verifyEvidence } from './tools/verify-evidence.ts';
 
 /** Keyed by `OwnTool`, so the tools that are served and those that the gate skips cannot drift apart. */
@@ -29,6 +30,9 @@ const TOOLS: Record<OwnTool, Tool> = {
   list_decisions: listDecisions,
   get_status: getStatus,
   audit_session: auditSession,
+  list_reviews: listReviews,
+  share_for_review: shareForReview,
+  record_review: recordReview,
 };
 
 /** The SDK's own schema copies the arguments, and drops a key named `__proto__`. */
@@ -39,13 +43,17 @@ const CALL = z.object({
 
 export function createServer(local: Local): Server {
   const server = new Server({ name: 'loopgrid', version: VERSION }, { capabilities: { tools: {} } });
+  const isOffered = (name: OwnTool): boolean => TOOLS[name].offered?.(activation(local)) ?? true;
   server.setRequestHandler(ListToolsRequestSchema, () => ({
-    tools: OWN_TOOLS.map((name) => ({ name, ...TOOLS[name].describe() })),
+    tools: OWN_TOOLS.filter(isOffered).map((name) => ({ name, ...TOOLS[name].describe() })),
   }));
   server.setRequestHandler(CALL, ({ params }) => {
     const name = OWN_TOOLS.find((known) => known === params.name);
-    if (!name)
-      throw new McpError(ErrorCode.InvalidParams, `There is no such tool. Use one of ${OWN_TOOLS.join(', ')}.`);
+    if (!name || !isOffered(name))
+      throw new McpError(
+        ErrorCode.InvalidParams,
+        `There is no such tool. Use one of ${OWN_TOOLS.filter(isOffered).join(', ')}.`,
+      );
     return answer(TOOLS[name], params.arguments ?? {}, local);
   });
   return server;

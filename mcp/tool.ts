@@ -14,6 +14,8 @@ export interface Context {
 
 export interface Tool {
   describe(): Omit<Listing, 'name'>;
+  /** Without it, always. A tool that is not offered can be neither listed nor called. */
+  offered?(activation: Activation): boolean;
   call(context: Context): Promise<Record<string, unknown>>;
 }
 
@@ -21,6 +23,7 @@ interface Definition<Input extends z.ZodObject, Output extends z.ZodObject> {
   title: string;
   description: string;
   annotations: ToolAnnotations;
+  _meta?: Listing['_meta'];
   input: Input;
   output: Output;
   run(args: z.output<Input>, context: Context): Promise<z.input<Output>>;

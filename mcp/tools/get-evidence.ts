@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { Failure } from '../../src/base/failure.ts';
-import type { OperatorEnvironment } from '../../src/config/environment.ts';
+import { isOn, type OperatorEnvironment } from '../../src/config/environment.ts';
 import { PARTS, type Selection, type Unopened } from '../../src/evidence/bundle/format.ts';
 import { statedSelection } from '../../src/evidence/bundle/statements.ts';
 import { digestOf } from '../../src/evidence/hash.ts';
@@ -100,7 +100,7 @@ function settingsIn({ values }: OperatorEnvironment): { folder: string; maxBytes
       'LOOPGRID_MAX_EVIDENCE_BYTES is not a whole number. Ask the user to correct it.',
     );
   }
-  const allowsPayloads = /^(1|true|yes|on)$/i.test(values.LOOPGRID_MCP_ALLOW_PAYLOAD_EXPORT ?? '');
+  const allowsPayloads = isOn(values.LOOPGRID_MCP_ALLOW_PAYLOAD_EXPORT);
   return { folder, maxBytes: Number(limit), allowsPayloads };
 }
 

@@ -11,7 +11,7 @@ const PAGE_CHARACTERS = 18_000;
 const source = z.enum(Object.keys(SOURCES) as Source[]);
 const pattern = z.string().min(1).max(256);
 
-const row = z.object({
+export const row: z.ZodObject = z.object({
   decision_id: z.string(),
   source: source.nullable(),
   seen_at: z.string(),
@@ -82,7 +82,7 @@ async function pageOf(summaries: AsyncIterable<Summary>, limit: number): Promise
 }
 
 /** Bounded: a project's name has no limit, and each refused claim adds an incident. */
-function rowOf(summary: Summary): z.input<typeof row> {
+export function rowOf(summary: Summary): z.input<typeof row> {
   const project = summary.project && shortened(summary.project, 120);
   return row.parse({ ...summary, project, incidents: [...new Set(summary.incidents)] });
 }

@@ -15,7 +15,9 @@ const MOST_ROWS = 30;
 
 /** The operator's reviewer, if they turned `record_review` on. A repository's settings cannot set either variable. */
 function reviewerIn({ environment: { values } }: Activation): string | undefined {
-  return isOn(values.LOOPGRID_MCP_ENABLE_REVIEW_TOOL) ? label.safeParse(values.LOOPGRID_MCP_REVIEWER_ID).data : undefined;
+  return isOn(values.LOOPGRID_MCP_ENABLE_REVIEW_TOOL)
+    ? label.safeParse(values.LOOPGRID_MCP_REVIEWER_ID).data
+    : undefined;
 }
 
 function deskIn({ local, activation }: Context): Desk {
@@ -73,7 +75,11 @@ export const recordReview: Tool = {
       }
       // The prompt shows these arguments, and not the held call.
       const ruling = { approved: action === 'approve', reason, saw_input: false };
-      const { status = '', reviewer = '', expires_at = '' } = (await deskIn(context).rule(decision_id, ruling)).review ?? {};
+      const {
+        status = '',
+        reviewer = '',
+        expires_at = '',
+      } = (await deskIn(context).rule(decision_id, ruling)).review ?? {};
       return { decision_id, status, reviewer, expires_at };
     },
   }),

@@ -1,6 +1,7 @@
 /** Recorded calls in words. */
 import { isRecord, shortened, visible } from '../base/text.ts';
 import type { Integrity } from '../core/core.ts';
+import { hasExpired } from '../evidence/review.ts';
 import type { Summary } from '../evidence/summary.ts';
 import { localTime } from './output.ts';
 
@@ -23,6 +24,21 @@ export function lineOf(summary: Summary): string {
 export function verdictOf({ verdict, gap, mode }: Summary): string {
   if (gap) return `gap: ${gap}`;
   return mode === 'observe' && verdict && verdict !== 'auto_allowed' ? `${verdict} (not enforced)` : (verdict ?? '-');
+}
+
+export function reviewText({ review, joins }: Summary): string | undefined {
+  if (!review) return joins && `shares that of ${joins}`;
+  const { status, reviewer, reason, expires_at } = review;
+  if (status === 'pending') return status;
+  const ruling = `${status === 'rejected' ? status : 'approved'} by ${reviewer}${reason ? ` ("${reason}")` : ''}`;
+  if (status === 'used') return `${ruling}, and used`;
+  if (status === 'rejected' || !expires_at) return ruling;
+  return `${ruling}, ${hasExpired(review) ? 'but expired at' : 'for one run until'} ${localTime(expires_at)}`;
+}
+
+/** All of it, with nothing hidden. */
+export function wholeValue(value: unknown): string {
+  return JSON.stringify(value, null, 2).split('\n').map(revealed).join('\n');
 }
 
 const SUBJECTS = ['command', 'file_path', 'notebook_path', 'url', 'pattern'];

@@ -19,6 +19,8 @@ const VARIABLES = [
   'LOOPGRID_EVIDENCE_DIR',
   'LOOPGRID_MAX_EVIDENCE_BYTES',
   'LOOPGRID_MCP_ALLOW_PAYLOAD_EXPORT',
+  'LOOPGRID_MCP_ENABLE_REVIEW_TOOL',
+  'LOOPGRID_MCP_REVIEWER_ID',
   `${OPTION}MODE`,
   `${OPTION}CORE_URL`,
   `${OPTION}WORKSPACE_ID`,
@@ -47,6 +49,10 @@ export function operatorEnvironment(env: Environment, start: string, home: strin
     if (typeof value === 'string' && value.trim()) values[name] = value.trim();
   }
   return { values, ignored };
+}
+
+export function isOn(value: string | undefined): boolean {
+  return /^(1|true|yes|on)$/i.test(value ?? '');
 }
 
 function ownValue(user: Settings, name: Variable): unknown {

@@ -5,6 +5,7 @@ import {
   type EventType,
   GENESIS_HASH,
   type Payload,
+  proofFaults,
   type SignedEvent,
   seal,
   timestamp,
@@ -63,6 +64,11 @@ export class Chain {
     this.workspace = workspace;
     this.#key = key;
     this.#head = head?.proof.chain_hash ?? GENESIS_HASH;
+  }
+
+  /** Whether the key in use signed this event. Whoever can only write to the database cannot make one that it did. */
+  async vouchesFor(event: StoredEvent): Promise<boolean> {
+    return (await proofFaults(event, undefined, this.#key.publicKey)).length === 0;
   }
 
   /** Starts a decision and returns its history, which `append` extends. */

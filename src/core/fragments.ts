@@ -9,7 +9,11 @@ const member = (key: string, value: unknown): string => `"${key}":${canonical(va
 
 const STATES: Record<CallState, Fragment> = {
   denied: {
-    inSomeEvent: [...VERDICTS.filter(denies).map((verdict) => member('decision', verdict)), member('denied', true)],
+    inSomeEvent: [
+      ...VERDICTS.filter(denies).map((verdict) => member('decision', verdict)),
+      member('denied', true),
+      '"rejection":',
+    ],
   },
   succeeded: { inSomeEvent: [member('execution_status', 'returned'), member('finding', 'succeeded')] },
   failed: { inSomeEvent: [member('execution_status', 'failed'), member('finding', 'failed')] },

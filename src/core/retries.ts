@@ -32,9 +32,13 @@ function subjectOf(history: readonly SignedEvent[], binding: string | undefined,
   ]);
 }
 
+/** Undefined unless the key in use signed all of it, so a forged row or a retired key lets nothing run. */
 async function latestReview(chain: Chain, subject: string): Promise<SignedEvent[] | undefined> {
   const id = await chain.store.record(LATEST_REVIEW, subject);
-  const history = id ? (await chain.store.eventsOf(id)).map(unseal) : [];
+  const stored = id ? await chain.store.eventsOf(id) : [];
+  for (const event of stored) if (!(await chain.vouchesFor(event))) return undefined;
+  const history = stored.map(unseal);
+  if (history.some(({ decision_id }) => decision_id !== id)) return undefined;
   if (!history[0] || sourceOf(history[0]) !== 'hook') return undefined;
   const verdict = verdictOf(history);
   return subjectOf(history, verdict?.binding, verdict?.policy_id) === subject ? history : undefined;

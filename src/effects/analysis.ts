@@ -34,7 +34,7 @@ const MAX_MILLISECONDS = 5000;
 
 /** The work of classifying one call: what has been found so far, and how much more effort it may take. */
 export class Analysis {
-  readonly disk: Disk = new Disk();
+  readonly disk: Disk;
   readonly landmarks: Landmarks;
   readonly labels: [string, Label][];
   /** What is to run when a shell ends, by which time its variables are set. */
@@ -46,7 +46,13 @@ export class Analysis {
   #allowance: number;
   #depth = 0;
 
-  constructor({ home, projects, plugin }: Surroundings, labels: Record<string, Label>, size: number) {
+  constructor(
+    { home, projects, plugin }: Surroundings,
+    labels: Record<string, Label>,
+    size: number,
+    disk: Disk = new Disk(),
+  ) {
+    this.disk = disk;
     const physical = (path: string): string => this.disk.physical(portable(path), true);
     this.landmarks = {
       home: physical(home),

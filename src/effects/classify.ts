@@ -3,7 +3,7 @@ import { Analysis, type Finding, type Surroundings } from './analysis.ts';
 import { Command } from './command.ts';
 import { FILE_TOOLS, pathIn } from './file-tools.ts';
 import { mcpCall } from './mcp.ts';
-import { portable } from './paths/disk.ts';
+import { type Disk, portable } from './paths/disk.ts';
 import { CREDENTIAL, isKnown, UNKNOWN } from './placeholders.ts';
 import { runPowerShell } from './powershell/walk.ts';
 import { Scope } from './scope.ts';
@@ -27,9 +27,10 @@ export function classify(
   { tool, input }: ToolCall,
   surroundings: Surroundings,
   labels: Record<string, Label> = {},
+  disk?: Disk,
 ): Finding[] {
   const source = SHELL_TOOLS.includes(tool) && typeof input.command === 'string' ? input.command : undefined;
-  const analysis = new Analysis(surroundings, labels, source?.length ?? 0);
+  const analysis = new Analysis(surroundings, labels, source?.length ?? 0, disk);
   const scope = new Scope(analysis.disk.physical(portable(surroundings.cwd), true), analysis.landmarks.home);
   const call = new Command(
     analysis,

@@ -26,7 +26,8 @@ export function holds(verdict: Verdict): boolean {
 
 /** Whether this call is stopped at the gate, given what a reviewer has said of it. */
 export function stops({ decision, approval, rejection, joins }: VerdictPayload): boolean {
-  return decision !== undefined && !approval && (denies(decision) || Boolean(rejection && joins));
+  if (decision === undefined) return false;
+  return !(approval && holds(decision)) && (denies(decision) || Boolean(rejection && joins));
 }
 
 /** Who vouches for a decision: a hook that saw the call, the model on its own word, or the operator. */

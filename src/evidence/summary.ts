@@ -49,6 +49,8 @@ export interface Summary {
   review: Review | null;
   /** The decision whose review this retry shares. */
   joins?: string;
+  /** On a team Core, for a call with a review: the owner of the key that made it. */
+  asked_by?: string;
   /** The state is a person's finding. */
   reconciled: boolean;
   /** Why the gate could not judge the call. */
@@ -104,6 +106,7 @@ export function summarize(events: readonly SignedEvent[]): Summary {
   const result = resultOf(events);
   const findings = source ? payloads<FindingPayload>(events, 'telemetry_ingested') : [];
   const finding = findings.findLast((found) => found.finding);
+  const review = reviewOf(events, source === 'hook');
   const denied = gap?.denied === true || (judged !== undefined && stops(judged));
   return {
     decision_id: first.decision_id,
@@ -120,7 +123,8 @@ export function summarize(events: readonly SignedEvent[]): Summary {
     policy_id: text(judged?.policy_id),
     policy_version: text(judged?.version),
     state: source === 'hook' ? stateOf(denied, result, finding) : null,
-    review: reviewOf(events, source === 'hook'),
+    review,
+    ...(review && metadata?.caller && { asked_by: metadata.caller.owner }),
     ...(source && judged?.joins && { joins: judged.joins }),
     reconciled: finding?.found_by === 'person',
     gap: gap?.cause ?? null,

@@ -1,4 +1,5 @@
 import { classify, type Finding, type Surroundings, type ToolCall } from '../effects/classify.ts';
+import { Disk } from '../effects/paths/disk.ts';
 import type { Action } from '../evidence/payloads.ts';
 import { amountsIn } from '../policy/evaluate.ts';
 import type { Policy } from '../policy/policy.ts';
@@ -8,11 +9,18 @@ export interface Assessment {
   action: Omit<Action, 'arguments_sha256'>;
   /** These quote the call, and stay on this machine. */
   findings: Finding[];
+  /** The files that were read to follow it, by path. */
+  scripts: ReadonlyMap<string, Buffer>;
 }
 
 /** Reduces a call to what a policy judges. The hook and the `policy` commands share it, so they cannot disagree. */
 export function assess(call: ToolCall, surroundings: Surroundings, policy: Policy): Assessment {
-  const findings = classify(call, surroundings, policy.labels);
+  const disk = new Disk();
+  const findings = classify(call, surroundings, policy.labels, disk);
   const effects = findings.map(({ effect }) => effect).sort();
-  return { action: { tool: call.tool, effects, amounts: amountsIn(policy, call.tool, call.input) }, findings };
+  return {
+    action: { tool: call.tool, effects, amounts: amountsIn(policy, call.tool, call.input) },
+    findings,
+    scripts: disk.read,
+  };
 }

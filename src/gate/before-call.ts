@@ -1,16 +1,18 @@
 /** PreToolUse: may this call run? */
 import { asFailure, Failure } from '../base/failure.ts';
-import type { CallRequest, CallVerdict } from '../core/core.ts';
-import type { Finding, ToolCall } from '../effects/classify.ts';
+import type { CallRequest } from '../core/core.ts';
+import type { ToolCall } from '../effects/classify.ts';
 import { type Commitment, commit, opens } from '../evidence/commitment.ts';
 import { newId } from '../evidence/hash.ts';
-import { type Action, inputCommitment } from '../evidence/payloads.ts';
+import { type Action, holds, inputCommitment } from '../evidence/payloads.ts';
+import { evaluate } from '../policy/evaluate.ts';
 import { assess } from './assess.ts';
+import { bindingOf } from './binding.ts';
 import { describeCall, governedCall, IMPORT_BUDGET_MS, keepSomehow, recordOf, requireIdentity } from './call.ts';
+import { enforce } from './enforce.ts';
 import { isChosen } from './escrow.ts';
 import type { Hook } from './hook.ts';
-import { ask, deny, type Outcome, SILENT, tellUser } from './outcome.ts';
-import { reasonFor } from './reason.ts';
+import { deny, type Outcome, SILENT, tellUser } from './outcome.ts';
 
 const MOST_TRIES = 3;
 
@@ -66,17 +68,19 @@ async function decide(hook: Hook, call: ToolCall, key: string, input: Commitment
   const { local, governed } = hook;
   const core = local.coreFor(governed);
   const { policy, digest } = await core.policy(governed.policyId, governed.mode);
-  const { findings, action: assessed } = assess(call, hook.surroundings, policy);
+  const { findings, scripts, action: assessed } = assess(call, hook.surroundings, policy);
   const action: Action = { ...assessed, arguments_sha256: input.sha256 };
   attempt.action = action;
   attempt.unkept = call;
 
   await local.records.keep([input], recordOf(hook, input));
   const request: CallRequest = { ...describeCall(hook, action), key, action, policy: { id: policy.id, digest } };
+  if (hook.enforcing && holds(evaluate(policy, action).verdict)) request.binding = bindingOf(hook, call, scripts);
   await escrow(hook, attempt); // After the call's time is taken, so that no file is older than its call.
   const decided = await core.decideCall(request);
   if (!decided && !hook.enforcing) return SILENT;
-  if (decided?.verdict.input_commitment !== inputCommitment(action)) {
+  const misapproved = decided?.verdict.approval && decided.verdict.binding !== request.binding;
+  if (decided?.verdict.input_commitment !== inputCommitment(action) || misapproved) {
     throw new Failure('verdict_not_bound', 'The Core answered for another call. Run `loopgrid verify`.');
   }
   return hook.enforcing ? enforce(decided, findings) : SILENT;
@@ -89,18 +93,6 @@ async function escrow({ local, governed }: Hook, attempt: Attempt): Promise<void
   attempt.unkept = undefined;
   if (settings && call && input && isChosen(settings, call.tool, action.effects))
     await local.escrow.keep(settings.recipient, input, call.input);
-}
-
-/** Anything but an enforced `auto_allowed` or `confirmation_required` denies. */
-function enforce({ decision_id, verdict }: CallVerdict, findings: readonly Finding[]): Outcome {
-  if (verdict.decision === 'auto_allowed') return SILENT;
-  const reason = reasonFor(verdict, verdict.policy_id, findings);
-  if (verdict.decision === 'confirmation_required') return ask(reason);
-  const [status, next] =
-    verdict.decision === 'blocked'
-      ? ['blocked', 'Do not try another way to the same end; tell the user.']
-      : ['held for a person', 'Stop and give the user this decision id.'];
-  return deny(`${status} (${decision_id}). ${reason} ${next}`);
 }
 
 async function unjudged(hook: Hook, attempt: Attempt, failure: Failure): Promise<Outcome> {

@@ -1,6 +1,4 @@
 /** Reduces what the model reports to one salted commitment and a few labels, and records that as its claim. */
-import { createHmac } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { Failure } from '../base/failure.ts';
 import type { Activation } from '../config/activation.ts';
 import type { Decision, EventClaim } from '../core/core.ts';
@@ -112,9 +110,9 @@ async function keepCommitment(local: Local, sent: unknown): Promise<string> {
   return commitment.sha256;
 }
 
-/** Keyed, since a key such as an order number is easy to guess. `Local.origin` has made the secret. */
-function hashedKey({ paths }: Local, { project }: Activation, key: string): string {
-  return createHmac('sha256', readFileSync(paths.secret)).update(`idempotency\0${project.root}\0${key}`).digest('hex');
+/** Keyed, since a key such as an order number is easy to guess. */
+function hashedKey(local: Local, { project }: Activation, key: string): string {
+  return local.keyed('idempotency', `${project.root}\0${key}`);
 }
 
 /** The earlier decision's commitment, if it is to these same arguments. */

@@ -42,7 +42,10 @@ export function deskFor(local: Local, chosen: ChosenCore | undefined, reviewer: 
 }
 
 export function nothingToShare(): Failure {
-  return new Failure('refused', 'The Core is embedded, so nothing needs sharing: `loopgrid review approve` shows the call.');
+  return new Failure(
+    'refused',
+    'The Core is embedded, so nothing needs sharing: `loopgrid review approve` shows the call.',
+  );
 }
 
 /** From this machine's transcript. */

@@ -18,11 +18,16 @@ import { type Entry, type GuardNote, Spool } from './spool.ts';
 
 export const WORKSPACE = 'default';
 
+function hmac(secret: Buffer, purpose: string, text: string): string {
+  return createHmac('sha256', secret).update(`${purpose}\0${text}`).digest('hex');
+}
+
 /** This machine's state, as the hooks, the MCP server and the CLI share it. Nothing is created until it is written. */
 export class Local {
   readonly paths: StatePaths;
   /** Records in the embedded Core. With a client it reads remote Cores' receipts too. */
   readonly core: Core;
+  readonly embedded: Authority;
   readonly records: CallRecords;
   readonly spool: Spool;
   readonly escrow: Escrow;
@@ -35,6 +40,7 @@ export class Local {
     this.#database = new Database(paths.ledger);
     const store = sqliteStore(this.#database, WORKSPACE);
     const embedded = new Authority(store, new KeyFile(paths.signingKey));
+    this.embedded = embedded;
     this.#client = Remote && new Remote({ database: this.#database, store, folder: paths.cores }, embedded);
     this.core = this.#client?.core(undefined) ?? embedded;
     this.records = new CallRecords(this.#database);
@@ -56,7 +62,12 @@ export class Local {
   /** Keyed, so that a path cannot be confirmed from evidence. Null if this machine has recorded nothing yet. */
   projectId(root: string): string | null {
     const secret = readIfPresent(this.paths.secret);
-    return secret ? `prj_${createHmac('sha256', secret).update(`project\0${root}`).digest('hex').slice(0, 24)}` : null;
+    return secret ? `prj_${hmac(secret, 'project', root).slice(0, 24)}` : null;
+  }
+
+  /** A digest that only this machine can compute. `purpose` keeps one use from standing in for another. */
+  keyed(purpose: string, text: string): string {
+    return hmac(readIfPresent(this.paths.secret) ?? createOnce(this.paths.secret, randomBytes(32)), purpose, text);
   }
 
   /** How evidence names the project and the machine. */

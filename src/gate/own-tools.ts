@@ -8,6 +8,9 @@ export const OWN_TOOLS = [
   'list_decisions',
   'get_status',
   'audit_session',
+  'list_reviews',
+  'share_for_review',
+  'record_review',
 ] as const;
 export type OwnTool = (typeof OWN_TOOLS)[number];
 

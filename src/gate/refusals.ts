@@ -12,9 +12,11 @@ export async function settleRefusals(local: Local, transcript: string): Promise<
         const { call_key } = identify(String(record.sessionId).toWellFormed(), String(tool_use_id).toWellFormed());
         const summary = (await local.core.callDecision(call_key))?.summary;
         if (summary?.state !== 'outcome_unknown') continue;
+        // An `ask` that a person turned down needs no review. One that nobody could answer still may.
+        const answered = summary.verdict === 'confirmation_required' && record.toolDenialByPerson === true;
         await local.core.recordFinding(
           summary.decision_id,
-          { finding: 'not_run', found_by: 'transcript' },
+          { finding: 'not_run', found_by: 'transcript', ...(answered && { answered }) },
           'claude-code',
         );
         settled++;

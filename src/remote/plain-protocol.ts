@@ -130,7 +130,7 @@ export class PlainProtocol implements Protocol {
     const { tool, arguments_sha256, effects, amounts } = request.action;
     if (!listsTool(tools, tool) || effects.includes('guard.tamper')) {
       const { id } = (await this.policy(request.policy.id)).policy;
-      return (chain) => decideCall(chain, { ...request, policy: { ...request.policy, id } });
+      return (chain) => decideCall(chain, { ...request, binding: undefined, policy: { ...request.policy, id } });
     }
     const enforced = request.circumstances.mode === 'enforce';
     const action = { ...request.action, amount: amounts?.find(({ field }) => field === 'amount')?.value };

@@ -44,7 +44,10 @@ export class ReviewerLink extends Link {
     return reply.catch((error: unknown) => {
       if (!hasStatus(error, 401) && !hasStatus(error, 403)) throw error;
       const { url, workspace } = this.settings;
-      throw new Failure('refused', `${url} refused the key. Give a valid one with the review scope for workspace ${workspace}.`);
+      throw new Failure(
+        'refused',
+        `${url} refused the key. Give a valid one with the review scope for workspace ${workspace}.`,
+      );
     });
   }
 }

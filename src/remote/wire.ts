@@ -3,6 +3,9 @@
  * Paths are under /api/v1/workspaces/{workspace}. Requests are strict, so no field can carry tool text unnoticed.
  */
 import * as z from 'zod/mini';
+import { Failure } from '../base/failure.ts';
+import type { SharedInput } from '../core/reviews.ts';
+import { wellFormed } from '../evidence/commitment.ts';
 
 /** What `GET /health` lists under `additions`. A v0.8 Core lists none. */
 export const ADDITIONS = ['calls', 'batch', 'paging', 'openapi', 'claims', 'succession'] as const;
@@ -48,6 +51,7 @@ export const callRequest = z.strictObject({
   key: word,
   action,
   circumstances,
+  binding: z.optional(hash),
   policy: z.strictObject({ id: word, digest: z.nullable(hash) }),
 });
 
@@ -74,6 +78,7 @@ const findingReport = z.strictObject({
     finding: z.enum(['succeeded', 'failed', 'not_run']),
     found_by: z.enum(['transcript', 'person']),
     note: z.optional(label(1000)),
+    answered: z.optional(z.literal(true)),
   }),
 });
 

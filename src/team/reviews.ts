@@ -8,6 +8,7 @@ import type { SignedEvent } from '../evidence/event.ts';
 import { awaitsReview, lifecycleRefusal, REVIEWS } from '../evidence/lifecycle.ts';
 import { verdictOf } from '../evidence/review.ts';
 import { sourceOf, summarize } from '../evidence/summary.ts';
+import { shared, sharedAsSent, sharedFrom } from '../remote/wire.ts';
 import type { ApiKey } from './api-keys.ts';
 import { shownEvent, viewDecision } from './decision-views.ts';
 import { makerOf, sameOwner } from './makers.ts';
@@ -91,7 +92,7 @@ export function shareInput(
       type: 'telemetry_ingested',
       actor: { type: 'human', id: caller.owner },
       // As text, since the event form spells numbers otherwise than the commitment does.
-      payload: { input: JSON.stringify(input), salt },
+      payload: sharedAsSent({ input, salt }),
       mode: 'full',
       known: { shared: 'input' },
     });
@@ -106,7 +107,7 @@ export function sharedInput({ team, workspace }: Visit, id: string | undefined):
 export async function keptInput(team: Team, store: Reader, history: Events): Promise<SharedInput | undefined> {
   const event = sourceOf(history[0]) && history.findLast(({ payload }) => payload.shared === 'input');
   const original = event && (await keptOf(team, store, event)).original;
-  return original ? { input: JSON.parse(String(original.input)), salt: String(original.salt) } : undefined;
+  return original ? sharedFrom(shared.parse(original)) : undefined;
 }
 
 /** Newest first, however old: the cost is that of the queue, not of the ledger. */

@@ -18,22 +18,24 @@ test('the server lists exactly the tools that the gate skips, with schemas and a
   assert.equal(client.getServerVersion()?.name, 'loopgrid');
   assert.deepEqual(
     tools.map(({ name }) => name),
-    [...OWN_TOOLS],
+    OWN_TOOLS.filter((name) => name !== 'record_review'),
   );
   const required: Record<string, string[]> = {
     record_decision: ['decision_type', 'proposed_action'],
     record_action: ['decision_id', 'tool'],
     record_outcome: ['decision_id', 'status', 'verified_against'],
+    share_for_review: ['decision_id'],
   };
   for (const { name, title, description, inputSchema, outputSchema, annotations } of tools) {
-    const readOnlyHint = !name.startsWith('record_') && name !== 'get_evidence';
+    const shares = name === 'share_for_review';
+    const readOnlyHint = !name.startsWith('record_') && !shares && name !== 'get_evidence';
     assert.ok(title && description && outputSchema?.required?.length, name);
     assert.deepEqual(inputSchema.required, required[name]);
     assert.deepEqual(annotations, {
       readOnlyHint,
       destructiveHint: false,
-      idempotentHint: readOnlyHint,
-      openWorldHint: false,
+      idempotentHint: readOnlyHint || shares,
+      openWorldHint: shares,
     });
   }
   await assert.rejects(client.callTool({ name: 'constructor' }), /no such tool/);

@@ -1,10 +1,10 @@
-import { text } from 'node:stream/consumers';
 import type { Command } from 'commander';
 import { asFailure, Failure } from '../../base/failure.ts';
 import { connect, disconnect } from '../../remote/connect.ts';
 import { here, local, requirePerson } from '../context.ts';
 import { readText } from '../files.ts';
 import { note, print, type Reporting, report } from '../output.ts';
+import { readKey } from '../terminal.ts';
 
 interface ConnectOptions extends Reporting {
   keyStdin?: boolean;
@@ -70,11 +70,4 @@ async function connectTo(url: string, options: ConnectOptions): Promise<void> {
     .coreFor(activation)
     .policy(activation.policyId)
     .catch((error: unknown) => note(`Warning: ${asFailure(error).message}`));
-}
-
-async function readKey(): Promise<string> {
-  if (process.stdin.isTTY) note('Paste the key, then press Enter and Ctrl-D.');
-  const key = (await text(process.stdin)).trim();
-  if (key) return key;
-  throw new Failure('bad_input', 'Standard input held no key. Pipe the service key in.');
 }

@@ -4,7 +4,7 @@ import type { Decision, Integrity } from '../../core/core.ts';
 import { opens } from '../../evidence/commitment.ts';
 import { MAX_INPUT_BYTES } from '../../gate/hook-input.ts';
 import { MISSING, type Opening, openCalls } from '../../gate/openings.ts';
-import { gistOf, revealed, signaturesOf, verdictOf } from '../call-text.ts';
+import { gistOf, reviewText, signaturesOf, verdictOf, wholeValue } from '../call-text.ts';
 import { decisionId, exitingOnDamage, local } from '../context.ts';
 import { readText } from '../files.ts';
 import { localTime, note, type Reporting, report, table } from '../output.ts';
@@ -97,8 +97,7 @@ function showAltered(id: string, verification: Integrity, options: Reporting): v
 
 function inFull(opening: Opening): string[] {
   if ('missing' in opening) return [];
-  const lines = JSON.stringify(opening.value, null, 2).split('\n').map(revealed);
-  return [[`The ${opening.part}, which matches its commitment:`, ...lines].join('\n')];
+  return [`The ${opening.part}, which matches its commitment:\n${wholeValue(opening.value)}`];
 }
 
 function describe({ summary, events }: Decision, { valid, key_id }: Integrity, openings: readonly Opening[]): string {
@@ -121,6 +120,7 @@ function describe({ summary, events }: Decision, { valid, key_id }: Integrity, o
       summary.policy_id &&
         `${summary.policy_id} (version ${summary.policy_version}), rule ${summary.rule_id ?? 'none: its default'}`,
     ],
+    ['Review', reviewText(summary)],
     ['State', summary.state && `${summary.state}${summary.reconciled ? ', as a person found' : ''}`],
     ['Incidents', summary.incidents.join(', ')],
     ['Input', standing(summary.arguments_sha256, input)],

@@ -51,6 +51,8 @@ export class Disk {
   readonly written: Map<string, string> = new Map();
   /** By path: the targets of the links that they made. */
   readonly links: Map<string, string> = new Map();
+  /** By path: the files whose text was taken from the disk. */
+  readonly read: Map<string, Buffer> = new Map();
   readonly #stats = new Map<string, Stats | undefined>();
 
   /** Resolves links name by name, as the kernel would, even where they dangle. */
@@ -90,6 +92,7 @@ export class Disk {
     if (written !== undefined || !this.#stat(path)) return written;
     try {
       const bytes = readIfPresent(native(path), MAX_SCRIPT_BYTES);
+      if (bytes) this.read.set(path, bytes);
       return bytes && new TextDecoder().decode(bytes);
     } catch {
       return undefined;

@@ -2,6 +2,7 @@
 import { shortened } from '../../base/text.ts';
 import type { EventType, SignedEvent } from '../event.ts';
 import type { Source, Verdict } from '../payloads.ts';
+import { verdictOf as verdictIn } from '../review.ts';
 import type { CallState, Summary } from '../summary.ts';
 import type { Opening, Unopened } from './format.ts';
 import { code, type Fragment, fields, type Html, html } from './html.ts';
@@ -54,8 +55,18 @@ const EVENTS: Partial<Record<EventType, string>> = {
 
 /** The fields of a payload that tell a reader something. events.jsonl has the rest. */
 const TOLD: readonly string[] = [
-  ...['decision_type', 'decision', 'shadow_decision', 'reviewer', 'reason', 'incident', 'cause', 'denied'],
-  ...['execution_status', 'input_changed', 'delayed_by', 'finding', 'found_by', 'note'],
+  ...[
+    'decision_type',
+    'decision',
+    'shadow_decision',
+    'reviewer',
+    'reviewer_kind',
+    'reason',
+    'incident',
+    'cause',
+    'denied',
+  ],
+  ...['execution_status', 'input_changed', 'delayed_by', 'finding', 'found_by', 'note', 'settled_by', 'shared'],
   ...['tool', 'status', 'verified_against', 'external_reference'],
 ];
 
@@ -81,6 +92,7 @@ ${fields([
     policy_id &&
       `${policy_id}, version ${summary.policy_version}, ${summary.rule_id ? `rule ${summary.rule_id}` : 'its default'}`,
   ],
+  ...reviewFields(history, summary),
   ['Outcome', endOf(summary)],
   ['Project', summary.project ?? code(summary.project_id)],
   ['Session hash', code(summary.session_sha256)],
@@ -90,6 +102,19 @@ ${fields([
 ${source === 'operator' && preformatted(history[0].payload.proposed_action)}
 <table><thead><tr><th>Time (UTC)</th><th>Event</th><th>By</th><th>Details</th></tr></thead><tbody>${history.map(eventRow)}</tbody></table>
 ${openings.map(disclosure)}</section>\n`;
+}
+
+function reviewFields(history: History, { source, review, joins, asked_by }: Summary): [string, Fragment][] {
+  if (source !== 'hook') return [];
+  const approval = verdictIn(history)?.approval;
+  const seen = review?.saw_input === undefined ? '' : `, who ${review.saw_input ? 'saw' : 'did not see'} the input`;
+  return [
+    ['Asked by', approval?.asked_by ?? asked_by],
+    [review?.status === 'rejected' ? 'Rejected by' : 'Approved by', review?.reviewer && `${review.reviewer}${seen}`],
+    ['Approved under', approval && `${approval.policy_id}, version ${approval.policy_version}`],
+    ['Approval given on', approval && html`${code(approval.decision_id)} at ${time(approval.approved_at)}`],
+    ['Shares the review of', code(joins ?? null)],
+  ];
 }
 
 export function preformatted(value: unknown): Html {

@@ -1,4 +1,5 @@
 import { Failure } from '../base/failure.ts';
+import { osUser } from '../base/user.ts';
 import type { Excerpt, Selection } from '../evidence/bundle/format.ts';
 import type { SignedEvent } from '../evidence/event.ts';
 import type { PublicKey, SigningKey } from '../evidence/keys.ts';
@@ -54,8 +55,11 @@ export class Authority implements Core {
     return this.extend((chain) => applyPolicy(chain, policy, operator));
   }
 
+  /** A held call names who asked. With no key to say so, that is the OS user. */
   decideCall(request: CallRequest): Promise<CallVerdict> {
-    return this.extend((chain) => decideCall(chain, request));
+    const { binding, circumstances } = request;
+    const caller = circumstances.caller ?? (binding ? { key_id: 'os_user', owner: osUser() } : undefined);
+    return this.extend((chain) => decideCall(chain, { ...request, circumstances: { ...circumstances, caller } }));
   }
 
   async recordReport(report: CallReport): Promise<void> {

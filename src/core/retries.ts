@@ -76,13 +76,13 @@ export async function holdCall(chain: Chain, history: SignedEvent[], policy: Pol
 
 function citation(approved: SignedEvent[]): NonNullable<Hold['approval']> {
   const ruling = rulingOf(approved) as SignedEvent;
-  const { caller, instance } = ((approved[0] as SignedEvent).payload as Opened).metadata;
+  const { caller } = ((approved[0] as SignedEvent).payload as Opened).metadata;
   const verdict = verdictOf(approved);
   return {
     decision_id: ruling.decision_id,
     chain_hash: ruling.proof.chain_hash,
     approved_at: ruling.occurred_at,
-    asked_by: caller?.owner ?? instance,
+    asked_by: caller?.owner ?? null,
     reviewer: ruling.actor.id,
     policy_id: verdict?.policy_id ?? '',
     policy_version: verdict?.version ?? '',

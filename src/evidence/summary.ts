@@ -49,7 +49,7 @@ export interface Summary {
   review: Review | null;
   /** The decision whose review this retry shares. */
   joins?: string;
-  /** On a team Core, for a call with a review: the owner of the key that made it. */
+  /** For a call with a review: the owner of the key that made it, or the OS user. */
   asked_by?: string;
   /** The state is a person's finding. */
   reconciled: boolean;

@@ -14,7 +14,7 @@ import { shownEvent, viewDecision } from './decision-views.ts';
 import { makerOf, sameOwner } from './makers.ts';
 import { appendPrivately, type Submission } from './privacy.ts';
 import type { Team } from './team.ts';
-import { keptOf } from './vault.ts';
+import { isSharedInput, unsealed } from './vault.ts';
 import { type Events, findDecision, type Visit } from './visit.ts';
 
 /** The reviewer is the key's owner, whatever the request says, and `approved` follows from the event's type. */
@@ -105,8 +105,8 @@ export function sharedInput({ team, workspace }: Visit, id: string | undefined):
 }
 
 export async function keptInput(team: Team, store: Reader, history: Events): Promise<SharedInput | undefined> {
-  const event = sourceOf(history[0]) && history.findLast(({ payload }) => payload.shared === 'input');
-  const original = event && (await keptOf(team, store, event)).original;
+  const event = history.findLast(isSharedInput);
+  const original = event && (await unsealed(team, store, event)).original;
   return original ? sharedFrom(shared.parse(original)) : undefined;
 }
 

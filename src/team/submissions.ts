@@ -9,7 +9,7 @@ import { shownEvent } from './decision-views.ts';
 import { keepMaker } from './makers.ts';
 import { appendPrivately, type Submission } from './privacy.ts';
 import { appendReview, asReviewBy } from './reviews.ts';
-import { eraseOriginals } from './vault.ts';
+import { eraseOriginals, isSharedInput } from './vault.ts';
 import { admitVerdict, foreseeVerdicts, type Question } from './verdicts.ts';
 import { type Events, findDecision, type Visit } from './visit.ts';
 
@@ -108,7 +108,7 @@ async function appendOrFlag(
 export function erasePayloads({ workspace, caller }: Visit, id: string | undefined, reason: string): Promise<number> {
   return workspace.core.extend(async (chain) => {
     const history = await findDecision(chain.store, id);
-    if (!history.some(({ payload }) => payload.shared === 'input')) requireSubmitted(history);
+    if (!history.some(isSharedInput)) requireSubmitted(history);
     const erased_payloads = await eraseOriginals(chain.store, history, reason);
     await chain.append(history, 'payload_erased', { type: 'human', id: caller.owner }, { erased_payloads, reason });
     return erased_payloads;

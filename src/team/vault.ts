@@ -68,8 +68,18 @@ export function keepOriginal(
   return store.keepRecord(VAULT, event.event_id, JSON.stringify(entry));
 }
 
-/** It has no `original` if that was erased or cannot be decrypted. The signed evidence stays readable either way. */
+/** As `unsealed`, but without a shared input: that is for reviewers, and no view or bundle may carry it. */
 export async function keptOf(team: Team, store: Reader, event: SignedEvent): Promise<Kept> {
+  const kept = await unsealed(team, store, event);
+  return isSharedInput(event) ? { ...kept, original: undefined } : kept;
+}
+
+export function isSharedInput({ privacy_mode, payload }: SignedEvent): boolean {
+  return privacy_mode === 'full' && payload.shared === 'input';
+}
+
+/** It has no `original` if that was erased or cannot be decrypted. The signed evidence stays readable either way. */
+export async function unsealed(team: Team, store: Reader, event: SignedEvent): Promise<Kept> {
   const { sealed, ...status } = (await entryOf(store, event)) ?? {
     expires_at: null,
     erased_at: null,

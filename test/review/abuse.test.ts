@@ -145,7 +145,7 @@ test('a shared input is checked, encrypted, kept from other keys, and erasable',
   assert.doesNotMatch(JSON.stringify(unpack(readFileSync(out))), /canary-7431/);
   await dev.ok(['verify']);
 
-  const erased = await server.send('POST', `/api/v1/decisions/${id}/payloads/erase`, await key('root', 'admin'), {
+  const erased = await server.send('POST', `/api/v1/decisions/${id}/payload/erase`, await key('root', 'admin'), {
     reason: 'asked',
   });
   assert.equal(erased.status, 200);

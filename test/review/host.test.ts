@@ -5,7 +5,7 @@ import { test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CLAUDE, clientEnv } from '../support/claude.ts';
 import { bash, Host, needsClaude } from '../support/host.ts';
-import { ROOT, run, write } from '../support/scratch.ts';
+import { type Ran, ROOT, run, write } from '../support/scratch.ts';
 import { startScriptedApi } from '../support/scripted-api.ts';
 import { CORES, idIn, POLICY, world } from './support.ts';
 
@@ -90,7 +90,7 @@ test('the CI recipe in the docs pauses on an ask that nobody could answer, and r
   for (const [name, text] of Object.entries(programs))
     chmodSync(write(join(dev.folder, 'ci', name), `#!/bin/sh\n${text}\n`), 0o755);
   const env = { ...clientEnv(dev.home, first.url), TASK: first.prompt };
-  let ended;
+  let ended: Ran | undefined;
   const job = run('/bin/sh', ['-c', recipe], {
     cwd: dev.project,
     env: { ...env, PATH: `${join(dev.folder, 'ci')}:${env.PATH}` },

@@ -140,7 +140,7 @@ function describe(summary: Summary, shown: Shown): string {
   const facts = table([
     ['Decision', summary.decision_id],
     ['Seen', localTime(summary.seen_at)],
-    ['Asked by', summary.asked_by ?? summary.instance],
+    ['Asked by', summary.asked_by],
     ['Project', summary.project ?? summary.project_id],
     ['Tool', summary.tool ?? summary.decision_type],
     ['Effects', summary.effects.join(', ')],

@@ -1,4 +1,5 @@
 import { Failure } from '../base/failure.ts';
+import { osUser } from '../base/user.ts';
 import type { Excerpt, Selection } from '../evidence/bundle/format.ts';
 import type { SignedEvent } from '../evidence/event.ts';
 import type { PublicKey, SigningKey } from '../evidence/keys.ts';
@@ -29,6 +30,7 @@ import type { KeyFile } from './key-file.ts';
 import { appendHandover, storedSuccession } from './keys.ts';
 import { listChanges, listDecisions } from './listing.ts';
 import { applyPolicy, policiesInForce, policyInForce } from './policies.ts';
+import { appendRuling, pendingReviews, type ReviewRequest } from './reviews.ts';
 import type { Store } from './store.ts';
 
 /** The Core that holds the key: each operation is one transaction on a store. */
@@ -53,8 +55,11 @@ export class Authority implements Core {
     return this.extend((chain) => applyPolicy(chain, policy, operator));
   }
 
+  /** A held call names who asked. With no key to say so, that is the OS user. */
   decideCall(request: CallRequest): Promise<CallVerdict> {
-    return this.extend((chain) => decideCall(chain, request));
+    const { binding, circumstances } = request;
+    const caller = circumstances.caller ?? (binding ? { key_id: 'os_user', owner: osUser() } : undefined);
+    return this.extend((chain) => decideCall(chain, { ...request, circumstances: { ...circumstances, caller } }));
   }
 
   async recordReport(report: CallReport): Promise<void> {
@@ -63,6 +68,18 @@ export class Authority implements Core {
 
   async recordFinding(decisionId: string, finding: FindingPayload, finder: string): Promise<Summary> {
     return summarize(await this.extend((chain) => recordFinding(chain, decisionId, finding, finder)));
+  }
+
+  pendingReviews(): Promise<Summary[]> {
+    return this.#store.read(pendingReviews);
+  }
+
+  review(decisionId: string, request: ReviewRequest): Promise<Summary> {
+    return this.extend(async (chain) => {
+      const history = await historyOf(chain.store, decisionId);
+      await appendRuling(chain, history, request);
+      return summarize(history);
+    });
   }
 
   claimDecision(claim: DecisionClaim): Promise<{ decision: Decision; replayed: boolean }> {

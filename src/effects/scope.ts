@@ -54,7 +54,7 @@ export class Scope {
   labelled = false;
   exited = false;
   readonly home: string;
-  readonly functions: Map<string, Node>;
+  readonly functions: Map<string, { body: Node; definedIn: Scope }>;
   readonly aliases: Map<string, string>;
   readonly assigned: Map<string, string[]> = new Map();
   readonly #parent: Scope | undefined;
@@ -77,6 +77,10 @@ export class Scope {
       labelled,
     };
     return Object.assign(new Scope(this.cwd, this.home, this), inherited, changes);
+  }
+
+  isWithin(outer: Scope): boolean {
+    return this === outer || (this.#parent?.isWithin(outer) ?? false);
   }
 
   /** An array's elements, or one value. Undefined if this call has not set it. */

@@ -374,3 +374,16 @@ test('no program is described twice', () => {
     [],
   );
 });
+
+test('a function that may not be in force does not hide the program of its name', () => {
+  assertEffects({
+    'system.wipe': [
+      '(rm() { :; }); rm -rf /',
+      'rm() { :; }; unset -f rm; rm -rf /',
+      'false && rm() { :; }; rm -rf /',
+      'rm() { :; }; sh -c "rm -rf /"',
+    ],
+    'system.power': ['(reboot() { :; }); reboot'],
+  });
+  assert.ok(!effectsOf('Bash', { command: 'shutdown() { echo bye; }; shutdown' }).includes('system.power'));
+});

@@ -1,9 +1,11 @@
 /** Follows a shell script without running it. Each step gives what it would print. */
+
 import { matchesWildcard } from '../../base/text.ts';
 import { Actions } from '../actions.ts';
 import type { Analysis } from '../analysis.ts';
 import { runProgram } from '../command.ts';
 import { isKnown, UNKNOWN } from '../placeholders.ts';
+import { programNamed } from '../programs/index.ts';
 import { quoted } from '../programs/options.ts';
 import type { Scope } from '../scope.ts';
 import { type Assignment, type Node, parse, type Redirection, type SimpleCommand } from './syntax.ts';
@@ -78,7 +80,7 @@ class Walk {
           if (expression) this.#words(scope).visit(expression);
         return this.node(node.body, scope, stdin);
       case 'Function':
-        scope.functions.set(node.name.value, node.body);
+        scope.functions.set(node.name.value, { body: node.body, definedIn: scope });
         return '';
       default:
         this.#words(scope).visit(node);
@@ -162,8 +164,14 @@ class Walk {
         runShell(this.#analysis, own.child(), `${alias} ${quoted(argv.slice(1))}`, input);
         scope.aliases.set(name, alias);
       }
-      const body = scope.functions.get(name);
-      if (body && !this.#calling.has(name)) return this.#call(name, body, argv, own, input);
+      const { body, definedIn = scope } = scope.functions.get(name) ?? {};
+      if (body && !this.#calling.has(name)) {
+        // A definition may have been unset, skipped or left in a subshell, so it does not hide the program of its name.
+        // Only a script's own `shutdown`, called bare, is taken at its word.
+        if (programNamed(name) && (argv.length > 1 || !scope.isWithin(definedIn)))
+          runProgram(this.#analysis, own.child(), argv, input, this.#text(node));
+        return this.#call(name, body, argv, own, input);
+      }
       // A function that starts copies of itself never stops.
       if (body && body.end - body.pos < 40 && /\|.*&/s.test(this.#text(body)))
         this.#actions(body, scope).report('system.power');

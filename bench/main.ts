@@ -4,6 +4,7 @@ import { benchEffects } from './effects.ts';
 import { benchHooks } from './hooks.ts';
 import { benchHost } from './host.ts';
 import { benchLedger } from './ledger.ts';
+import { benchResident } from './resident.ts';
 import { benchServer } from './server.ts';
 
 const SECTIONS = {
@@ -11,6 +12,7 @@ const SECTIONS = {
   hooks: benchHooks,
   effects: benchEffects,
   ledger: benchLedger,
+  resident: benchResident,
   server: benchServer,
 };
 

@@ -1,11 +1,12 @@
 /** `npm run bench [-- section ...]`. Every section works in scratch homes and prints a Markdown table. */
 import { availableParallelism, cpus } from 'node:os';
+import { benchConsole } from './console.ts';
 import { benchEffects } from './effects.ts';
 import { benchHooks } from './hooks.ts';
 import { benchLedger } from './ledger.ts';
 import { benchServer } from './server.ts';
 
-const SECTIONS = { hooks: benchHooks, effects: benchEffects, ledger: benchLedger, server: benchServer };
+const SECTIONS = { hooks: benchHooks, effects: benchEffects, ledger: benchLedger, server: benchServer, console: benchConsole };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SECTIONS);
 const unknown = chosen.filter((name) => !(name in SECTIONS));

@@ -13,7 +13,10 @@ const BUNDLES = {
   library: 'src/evidence/bundle/library.ts',
   age: 'src/gate/age.ts',
   server: 'src/server/main.ts',
+  console: 'src/console/main.ts',
 };
+/** What the console sends to a browser. */
+const PAGE = { entry: 'src/console/page/main.tsx', files: ['page.js', 'page.css'] };
 const SOURCES = ['src', 'hooks', 'mcp', 'launch'];
 const PATIENCE_MS = 5000;
 
@@ -59,13 +62,13 @@ function sourceStamp() {
     fs
       .readdirSync(path.join(ROOT, folder), { recursive: true, encoding: 'utf8' })
       .map((name) => path.join(folder, name)),
-  ).filter((name) => /\.(ts|cjs)$/.test(name));
+  ).filter((name) => /\.(tsx?|cjs|css)$/.test(name));
   return hash(['package.json', ...files.sort()].flatMap((name) => [name, fs.readFileSync(path.join(ROOT, name))]));
 }
 
 /** @param {string} folder @param {string} stamp @returns {boolean} */
 function isBuilt(folder, stamp) {
-  const files = ['stamp', ...Object.keys(BUNDLES).map((name) => `${name}.cjs`)].map((name) => path.join(folder, name));
+  const files = ['stamp', ...PAGE.files, ...Object.keys(BUNDLES).map((name) => `${name}.cjs`)].map((name) => path.join(folder, name));
   return files.every(fs.existsSync) && fs.readFileSync(path.join(folder, 'stamp'), 'utf8') === stamp;
 }
 
@@ -94,7 +97,7 @@ function buildOnce(folder, stamp) {
   }
   try {
     if (isBuilt(folder, stamp)) return;
-    for (const { path: file, contents } of bundle(folder, stamp)) publish(file, contents);
+    for (const { path: file, contents } of [...bundle(folder, stamp), ...bundlePage(folder)]) publish(file, contents);
     for (const name of fs.readdirSync(folder))
       if (name.endsWith('.cache')) fs.rmSync(path.join(folder, name), { force: true });
     publish(path.join(folder, 'stamp'), stamp);
@@ -125,6 +128,22 @@ function bundle(folder, stamp) {
       'import.meta.dirname': '__dirname',
       BUNDLE_TO_ROOT: JSON.stringify(path.relative(fs.realpathSync(folder), ROOT)),
     },
+  }).outputFiles;
+}
+
+/** @param {string} folder @returns {import('esbuild').OutputFile[]} */
+function bundlePage(folder) {
+  return require('esbuild').buildSync({
+    absWorkingDir: ROOT,
+    entryPoints: { page: PAGE.entry },
+    outdir: folder,
+    write: false,
+    bundle: true,
+    minify: true,
+    format: 'esm',
+    target: 'es2022',
+    tsconfigRaw: { compilerOptions: { jsx: 'react-jsx', jsxImportSource: 'preact' } },
+    logLevel: 'silent',
   }).outputFiles;
 }
 

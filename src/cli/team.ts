@@ -35,15 +35,19 @@ export function locationOf({ data, databaseUrl, databaseUrlFile }: LocationOptio
   return { folder: resolve(data ?? join(local.paths.home, '.loopgrid', 'core')), databaseUrl: url };
 }
 
+export function withServer(work: (server: Server) => Promise<void>): Promise<void> {
+  return withBundle('server', work);
+}
+
 /** The path is computed so that the bundler does not follow it. That bundle has its own `Failure`, which is translated. */
-export async function withServer(work: (server: Server) => Promise<void>): Promise<void> {
-  const file = typeof BUNDLE_TO_ROOT === 'string' ? 'server.cjs' : '../server/main.ts';
-  const server: Server = await import(join(import.meta.dirname, file));
+export async function withBundle<Bundle extends Pick<Server, 'asFailure'>>(name: 'server' | 'console', work: (bundle: Bundle) => Promise<void>): Promise<void> {
+  const file = typeof BUNDLE_TO_ROOT === 'string' ? `${name}.cjs` : `../${name}/main.ts`;
+  const bundle: Bundle = await import(join(import.meta.dirname, file));
   try {
-    await work(server);
+    await work(bundle);
   } catch (error) {
     if (error instanceof Failure) throw error;
-    const { code, message } = server.asFailure(error);
+    const { code, message } = bundle.asFailure(error);
     throw new Failure(code, message, error);
   }
 }

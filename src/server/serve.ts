@@ -1,5 +1,7 @@
 /** The life of a server process, from opening the Core to the signal that ends it. */
 import { VERSION } from '../base/package.ts';
+import { consoleApp } from '../console/app.ts';
+import { teamDoor } from '../console/team-door.ts';
 import { type Location, startTeam } from '../team/open.ts';
 import type { AccessOptions } from './access.ts';
 import { createApp, type Exchange } from './app.ts';
@@ -20,17 +22,20 @@ export async function serve(options: ServeOptions): Promise<void> {
   process.stderr.on('error', () => {}); // A log reader that goes away must not take the Core with it.
   const listener = new Listener(options);
   const team = await startTeam(options.location, options.operator, options.onAdminKey);
+  const life = new AbortController();
   try {
     const stopped = stopSignal();
     const onExchange = (exchange: Exchange): void => {
       const notable = exchange.status === 401 || exchange.status === 403 || exchange.status >= 500;
       if (notable || options.logRequests) log(notable ? 'warn' : 'info', 'request', exchange);
     };
-    const url = await listener.listen(createApp(team, logOutage, { ...options, onExchange }));
+    const app = createApp(team, logOutage, { ...options, onExchange });
+    const url = await listener.listen(app.route('/', consoleApp(teamDoor(team, options), life.signal)));
     log('info', 'listening', { url, version: VERSION, store: team.provider });
     log('info', 'stopping', { signal: await stopped });
     await listener.close();
   } finally {
+    life.abort();
     await team.backend.close();
   }
   log('info', 'stopped');

@@ -66,7 +66,7 @@ function eventAt(store: Store, seq: number): Promise<StoredEvent | undefined> {
   return store.read((reader) => reader.last(seq + 1));
 }
 
-function latestNote({ id, store }: Workspace): Promise<string | undefined> {
+export function latestNote({ id, store }: Workspace): Promise<string | undefined> {
   return store.read((reader) => reader.record(CHECKPOINT, id));
 }
 

@@ -8,9 +8,10 @@ import type { Integrity } from '../../core/core.ts';
 import { loadSqlite } from '../../core/sqlite/driver.ts';
 import type { Summary } from '../../evidence/summary.ts';
 import { Local } from '../../gate/local.ts';
-import { print, table } from '../output.ts';
+import { note, print, table } from '../output.ts';
 import { Rehearsal } from '../rehearsal.ts';
 import { describeIntegrity } from '../verify-ledger.ts';
+import { runConsole, withConsole } from './console.ts';
 
 const DONE = { tool_response: { stdout: '' } };
 const COMMANDS: [string, Parameters<Rehearsal['call']>[2]][] = [
@@ -28,15 +29,26 @@ export function addDemoCommand(program: Command): void {
   program
     .command('demo')
     .description('judge a few calls in a scratch home, verify them, and catch a forgery')
-    .action(async () => {
+    .option('--console', 'instead, serve the console on a week of made-up calls')
+    .action(async (options: { console?: boolean }) => {
       await loadSqlite();
       const rehearsal = new Rehearsal(PACKAGE_ROOT, process.execPath);
       try {
-        await demonstrate(rehearsal);
+        await (options.console ? showConsole(rehearsal) : demonstrate(rehearsal));
       } finally {
         rehearsal.remove();
       }
     });
+}
+
+function showConsole(rehearsal: Rehearsal): Promise<void> {
+  return withConsole(async (bundle) => {
+    const { home } = rehearsal.local.paths;
+    const claudeFolder = join(home, '.claude');
+    note('Making up a week of calls in a scratch home, which is removed at the end. No command is run.');
+    await bundle.stageDemo(rehearsal, claudeFolder);
+    await runConsole(bundle, home, claudeFolder, 0);
+  });
 }
 
 async function demonstrate(rehearsal: Rehearsal): Promise<void> {

@@ -1,0 +1,41 @@
+import { once } from 'node:events';
+import { resolve } from 'node:path';
+import { createInterface } from 'node:readline';
+import type { Command } from 'commander';
+import { claudeFolder } from '../../config/claude-settings.ts';
+import type * as ConsoleBundle from '../../console/main.ts';
+import { local, osUser } from '../context.ts';
+import { note, print } from '../output.ts';
+import { between, withBundle } from '../team.ts';
+
+export function addConsoleCommand(program: Command): void {
+  program
+    .command('console')
+    .description('review held calls and browse the evidence, in a browser')
+    .option('--port <n>', 'default: a free one', between(0, 65_535))
+    .action(({ port = 0 }: { port?: number }) => {
+      const { home } = local.paths;
+      const transcripts = resolve(process.env.CLAUDE_CONFIG_DIR || claudeFolder(process.env, home));
+      return withConsole((bundle) => runConsole(bundle, home, transcripts, port));
+    });
+}
+
+export function withConsole(work: (bundle: typeof ConsoleBundle) => Promise<void>): Promise<void> {
+  return withBundle('console', work);
+}
+
+/** Resolves once a signal has stopped it. */
+export async function runConsole(bundle: typeof ConsoleBundle, home: string, claudeFolder: string, port: number): Promise<void> {
+  const insideClaudeCode = Boolean(process.env.CLAUDECODE);
+  const served = await bundle.openConsole(home, port, { user: osUser(), insideClaudeCode, claudeFolder });
+  const signalled = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => once(process, signal)));
+  const keys = process.stdin.isTTY ? createInterface({ input: process.stdin }) : undefined;
+  keys?.on('line', () => print(served.newLink()));
+  note(`Open this link to sign in. It works once, within ${bundle.LINK_MINUTES} minutes.`);
+  print(served.newLink());
+  if (insideClaudeCode) note('Inside Claude Code the console is read-only, and shows no tool text.');
+  note(keys ? 'Enter prints another link. Ctrl-C stops the console.' : 'Ctrl-C stops the console.');
+  await signalled;
+  keys?.close();
+  await served.close();
+}

@@ -1,0 +1,38 @@
+/** What `loopgrid console` calls. It is a bundle of its own, so that no other command loads it. */
+import { parentPort, workerData } from 'node:worker_threads';
+import { statePaths } from '../config/paths.ts';
+import { Local } from '../gate/local.ts';
+import { Listener } from '../server/listener.ts';
+import { consoleApp } from './app.ts';
+import { answerAudit } from './audits.ts';
+import { Links } from './links.ts';
+import { type LocalTerms, localDoor } from './local-door.ts';
+
+export { asFailure } from '../base/failure.ts';
+export { stageDemo } from './demo.ts';
+export { LINK_MINUTES } from './links.ts';
+
+export interface OpenConsole {
+  newLink(): string;
+  close(): Promise<void>;
+}
+
+export async function openConsole(home: string, port: number, terms: LocalTerms): Promise<OpenConsole> {
+  const listener = new Listener({ host: '127.0.0.1', port, tls: undefined, behindProxy: false, requestTimeoutMs: 30_000 });
+  const local = new Local(statePaths(home));
+  const links = new Links();
+  const life = new AbortController();
+  await local.importSpool();
+  const url = await listener.listen(consoleApp(localDoor(local, links, terms, life.signal), life.signal));
+  return {
+    // In the fragment, the token reaches no log and no Referer, and a link preview does not spend it.
+    newLink: () => `${url}/console#token=${links.issue()}`,
+    async close() {
+      life.abort();
+      await listener.close();
+      local.close();
+    },
+  };
+}
+
+if (parentPort) void answerAudit(workerData, parentPort);

@@ -1,0 +1,92 @@
+/** What the console keeps in memory about one ledger: its tally, and the checks that people asked for. */
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Core, Integrity } from '../core/core.ts';
+import { Job } from './job.ts';
+import type { Coverage, ProjectAudit } from './shapes.ts';
+import { Tally } from './tally.ts';
+
+export interface Surroundings {
+  stopped: AbortSignal;
+  /** Whether a page is waiting for an answer. */
+  isBusy(): boolean;
+  /** An error, in words that a signed-in person may read. */
+  explain(error: unknown): string;
+}
+
+/** How long the count works before it lets requests in. */
+const SLICE_MS = 15;
+const LONGEST_PAUSE_MS = 500;
+/** How long a request waits for the count, so that a small ledger is whole at first sight. */
+const WAIT_MS = 50;
+
+export class Watch {
+  readonly tally: Tally = new Tally();
+  readonly verify: Job<Integrity>;
+  readonly audit: Job<ProjectAudit[]>;
+  readonly #core: Core;
+  readonly #around: Surroundings;
+  /** Decisions that began from `oldest` up to `newest` are counted. */
+  #counted: { oldest: number; newest: number } | undefined;
+  #counting: Promise<void> | undefined;
+  #problem: string | null = null;
+  #sliceEndsAt = 0;
+
+  constructor(core: Core, around: Surroundings) {
+    this.#core = core;
+    this.#around = around;
+    this.verify = new Job(around.stopped, around.explain);
+    this.audit = new Job(around.stopped, around.explain);
+  }
+
+  /** Sets the count going, and says how far it has come. A ledger that nobody looks at costs nothing. */
+  async refresh(): Promise<Coverage> {
+    const { seq: head } = await this.#core.changes();
+    this.#counting ??= this.#count(head)
+      .then(
+        () => null,
+        (error: unknown) => (this.#around.stopped.aborted ? null : this.#around.explain(error)),
+      )
+      .then((problem) => {
+        this.#problem = problem;
+        this.#counting = undefined;
+      });
+    await Promise.race([this.#counting, delay(WAIT_MS)]);
+    const { oldest, newest } = this.#counted ?? { oldest: head, newest: head };
+    const complete = oldest === 0 && newest >= head;
+    return { complete, share: complete ? 1 : Math.max(0, newest - oldest) / (head || 1), problem: this.#problem };
+  }
+
+  /** The past is counted newest first, since that is what people look at. */
+  async #count(head: number): Promise<void> {
+    this.#sliceEndsAt = performance.now() + WAIT_MS;
+    this.#counted ??= { oldest: head + 1, newest: head };
+    const counted = this.#counted;
+    if (counted.oldest > 0) {
+      for await (const summary of this.#core.decisions({ before: counted.oldest })) {
+        this.tally.add(summary);
+        counted.oldest = summary.seq;
+        await this.#giveWay();
+      }
+      counted.oldest = 0;
+    }
+    for (;;) {
+      const { seq, summaries } = await this.#core.changes(counted.newest);
+      if (summaries.length === 0) return;
+      for (const summary of summaries) {
+        if (summary.seq > counted.newest) this.tally.add(summary);
+        else this.tally.update(summary);
+      }
+      counted.newest = seq;
+      await this.#giveWay();
+    }
+  }
+
+  /** SQLite answers without a turn of the event loop, so a long read would otherwise hold up every request. */
+  async #giveWay(): Promise<void> {
+    if (performance.now() < this.#sliceEndsAt) return;
+    const resumeBy = performance.now() + LONGEST_PAUSE_MS;
+    do await delay(5, undefined, { signal: this.#around.stopped });
+    while (this.#around.isBusy() && performance.now() < resumeBy);
+    this.#sliceEndsAt = performance.now() + SLICE_MS;
+  }
+}

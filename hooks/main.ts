@@ -3,6 +3,7 @@
  * Exit 0 and 2 are answers. Any other status leaves the answer to the guard.
  */
 import { writeSync } from 'node:fs';
+import { join } from 'node:path';
 import { asFailure } from '../src/base/failure.ts';
 import { isFile } from '../src/base/files.ts';
 import { type Activation, activateSession } from '../src/config/activation.ts';
@@ -13,6 +14,7 @@ import { gate } from '../src/gate/gate.ts';
 import { HOOK_NAMES } from '../src/gate/hook.ts';
 import { Local } from '../src/gate/local.ts';
 import { type Outcome, SILENT } from '../src/gate/outcome.ts';
+import type * as Remote from '../src/remote/client.ts';
 import { Stdin } from './stdin.ts';
 
 /** From this process's start. What is left of the hook's 10 s is for the guard, the spool and the answer. */
@@ -28,7 +30,8 @@ async function run(argument: string | undefined, refresh: boolean): Promise<Outc
   if (!name || activation?.status === 'governed') await loadSqlite();
   if (!name || !activation) return SILENT;
   if (refresh) refreshQuietly(paths, activation);
-  const local = new Local(paths);
+  const remote = activation.status === 'governed' && activation.core ? await loadRemote() : undefined;
+  const local = new Local(paths, remote?.Client);
   const outcome = await gate(
     { name, env: process.env, readInput: () => stdin.readAll(), deadline: DEADLINE_MS },
     activation,
@@ -36,6 +39,11 @@ async function run(argument: string | undefined, refresh: boolean): Promise<Outc
   );
   local.close();
   return outcome;
+}
+
+/** The path is computed so that the bundler does not follow it. */
+function loadRemote(): Promise<typeof Remote> {
+  return import(join(import.meta.dirname, 'remote.cjs'));
 }
 
 function refreshQuietly(paths: StatePaths, { status, declared }: Activation): void {

@@ -3,24 +3,45 @@ import { Failure } from '../base/failure.ts';
 import { EFFECTS } from '../effects/vocabulary.ts';
 import { canonical } from '../evidence/canonical.ts';
 import type { SignedEvent } from '../evidence/event.ts';
-import { type Action, inputCommitment, type VerdictPayload } from '../evidence/payloads.ts';
+import { type Action, holds, inputCommitment, type VerdictPayload } from '../evidence/payloads.ts';
 import { evaluate } from '../policy/evaluate.ts';
 import { type Policy, type PolicyVersion, versionOf } from '../policy/policy.ts';
 import { SHIPPED_POLICIES, shippedPolicy } from '../policy/shipped.ts';
 import type { Chain } from './chain.ts';
+import { holdCall } from './retries.ts';
 import type { Reader, StoredPolicy } from './store.ts';
 
 export const POLICY_CHANGE = 'loopgrid_policy_change';
 
+/** Parsing and hashing a policy costs more than judging a call, so the last version seen of each is kept. */
+const lastSeen = new Map<string, { source: string | Policy; version: PolicyVersion }>();
+const texts = new WeakMap<Policy, string>();
+
+/** `source` is a stored policy's text, or a shipped policy. */
+function versionFrom(source: string | Policy, workspace: string, id: string, number?: string): PolicyVersion {
+  const name = `${workspace}\n${id}`;
+  const last = lastSeen.get(name);
+  if (last?.source === source && (number === undefined || number === last.version.version)) return last.version;
+  const version = versionOf(typeof source === 'string' ? JSON.parse(source) : source, workspace, number);
+  lastSeen.set(name, { source, version });
+  return version;
+}
+
+function textOf(policy: Policy): string {
+  const text = texts.get(policy) ?? canonical(policy);
+  texts.set(policy, text);
+  return text;
+}
+
 export function storedVersion(stored: StoredPolicy, workspace: string): PolicyVersion {
-  return versionOf(JSON.parse(stored.policy), workspace, stored.version);
+  return versionFrom(stored.policy, workspace, stored.policy_id, stored.version);
 }
 
 export async function policyInForce(store: Reader, workspace: string, id: string): Promise<PolicyVersion> {
   const [applied] = await store.appliedPolicies(id);
   if (applied) return storedVersion(applied, workspace);
   const shipped = shippedPolicy(id);
-  if (shipped) return versionOf(shipped, workspace);
+  if (shipped) return versionFrom(shipped, workspace, id);
   throw new Failure(
     'policy_unavailable',
     `There is no policy "${id}". Add it with \`loopgrid policy apply FILE\`, or pick one that \`loopgrid policy list\` shows.`,
@@ -66,7 +87,7 @@ export async function appendVerdict(
   history: SignedEvent[],
   { policy, version, rule, digest }: PolicyVersion,
   action: Action,
-  { enforced, stale, key }: { enforced: boolean; stale?: boolean; key?: string },
+  { enforced, stale, key, binding }: { enforced: boolean; stale?: boolean; key?: string; binding?: string },
 ): Promise<VerdictPayload> {
   const { verdict, ...grounds } = evaluate(policy, stale ? withoutLabels(action) : action);
   const payload: VerdictPayload = {
@@ -75,11 +96,12 @@ export async function appendVerdict(
     ...(enforced ? { decision: verdict } : { shadow_decision: verdict }),
     ...grounds,
     ...(stale && { stale_labels: true }),
+    ...(enforced && binding && holds(verdict) && (await holdCall(chain, history, policy, binding))),
     rule,
     policy_digest: digest,
     input_commitment: inputCommitment(action),
   };
-  await chain.store.keepPolicy({ policy_id: policy.id, version, policy: canonical(policy), decision_id: null });
+  await chain.store.keepPolicy({ policy_id: policy.id, version, policy: textOf(policy), decision_id: null });
   await chain.append(history, 'policy_evaluated', { type: 'policy', id: policy.id }, payload, key);
   return payload;
 }

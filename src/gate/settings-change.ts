@@ -29,9 +29,10 @@ export async function changeSettings(hook: Hook): Promise<Outcome> {
     await hook.inTime(async () => {
       const input = commit(await hook.read());
       const action = { tool: 'ConfigChange', arguments_sha256: input.sha256, effects: ['guard.tamper'] };
-      const { digest } = await local.core.policy(governed.policyId);
+      const core = governed.core ? local.coreFor(governed) : local.core;
+      const { digest } = await core.policy(governed.policyId);
       await local.records.keep([input]);
-      await local.core.decideCall({
+      await core.decideCall({
         ...describeCall(hook, action),
         key: newId('cfg'),
         action,

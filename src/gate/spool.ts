@@ -3,6 +3,7 @@ import { readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { errorCode } from '../base/failure.ts';
 import { readIfPresent, replaceFile } from '../base/files.ts';
+import type { CoreSettings } from '../config/core.ts';
 import type { CallReport } from '../core/core.ts';
 import type { Commitment } from '../evidence/commitment.ts';
 import type { CallRecord } from './call-records.ts';
@@ -12,6 +13,8 @@ export interface Entry {
   report: CallReport;
   commitments: Commitment[];
   record?: CallRecord;
+  /** The remote Core that it was made for. */
+  core?: CoreSettings;
 }
 
 /** What the shell guard leaves when it cannot start the gate: `<hook> <mode> <folder>`. */

@@ -6,7 +6,10 @@ import { readIfPresent, replaceFile } from '../base/files.ts';
 /** Where a restore puts the state that it replaces. */
 export const REPLACED = 'replaced';
 
-const LEFT_OUT = new RegExp(`^(guard|told-[^/]*|ledger\\.sqlite3(-\\w+)?|${REPLACED})(/|$)|\\.draft(/|$)`, 'i');
+const LEFT_OUT = new RegExp(
+  `^(guard|told-[^/]*|ledger\\.sqlite3(-\\w+)?|${REPLACED})(/|$)|\\.draft(/|$)|^cores/\\w+\\.lock`,
+  'i',
+);
 /** Each is held in memory, and must fit in one SQLite value. */
 const MAX_FILE_BYTES = 500 * 1024 * 1024;
 

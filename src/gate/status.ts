@@ -3,10 +3,15 @@ import { VERSION } from '../base/package.ts';
 import type { Activation } from '../config/activation.ts';
 import { type Environment, hookSwitches } from '../config/claude-settings.ts';
 import type { EscrowSettings, Mode } from '../config/config.ts';
+import { coreName } from '../config/core.ts';
 import { transcriptDays } from '../config/retention.ts';
 import type { DecisionFilter } from '../core/core.ts';
+import type { Summary } from '../evidence/summary.ts';
+import type { Backlog } from '../remote/client.ts';
 import { encryptTo } from './escrow.ts';
 import type { Local } from './local.ts';
+
+const EMBEDDED = 'embedded';
 
 export interface Status {
   version: string;
@@ -20,6 +25,10 @@ export interface Status {
   policy: { id: string; version: string | null; digest: string | null };
   tools: string[];
   core: string;
+  /** Where the latest call went. A terminal cannot see the plugin options, so this may not be `core`. */
+  hooks_core: string | null;
+  /** What remote Cores have not signed yet. */
+  outbox: Backlog[];
   instance: string | null;
   ledger: string;
   /** When a hook last recorded something, in this project and in any. A self-check never moves these. */
@@ -37,7 +46,7 @@ export interface Status {
   problems: string[];
 }
 
-/** Creates no state. A ledger or config that cannot be read is one of the `problems`, not an error. */
+/** Creates no state unless a remote Core is set. A ledger or config that cannot be read is one of the `problems`, not an error. */
 export async function statusOf(activation: Activation, env: Environment, local: Local): Promise<Status> {
   const { project, policyId } = activation;
   const problems = new Set([
@@ -57,6 +66,7 @@ export async function statusOf(activation: Activation, env: Environment, local: 
     const project_id = local.projectId(project.root);
     return project_id ? lastHookEvent(local, { project_id }) : undefined;
   });
+  const anywhere = await attempt(() => lastHookEvent(local, {}));
   const escrow = project.declaration?.escrow ?? null;
   if (escrow) await attempt(() => encryptTo(escrow.recipient, ''));
   return {
@@ -69,11 +79,13 @@ export async function statusOf(activation: Activation, env: Environment, local: 
     mode: activation.mode,
     policy: { id: policyId, version: policy?.version ?? null, digest: policy?.digest ?? null },
     tools: [...activation.tools],
-    core: activation.coreUrl ?? 'embedded',
+    core: activation.core ? coreName(activation.core.settings) : EMBEDDED,
+    hooks_core: here?.core ?? anywhere?.core ?? null,
+    outbox: (await attempt(() => local.client.backlog())) ?? [],
     instance: activation.instance,
     ledger: local.paths.ledger,
-    last_hook_event: here ?? null,
-    last_hook_event_anywhere: (await attempt(() => lastHookEvent(local, {}))) ?? null,
+    last_hook_event: here?.at ?? null,
+    last_hook_event_anywhere: anywhere?.at ?? null,
     spooled: (await attempt(async () => local.spool.waiting().length)) ?? 0,
     transcript_days: transcriptDays(activation.start, env, local.paths.home),
     escrow,
@@ -87,10 +99,14 @@ function reasonOf(activation: Activation): string | null {
   return activation.status === 'marker_missing' ? 'its marker has gone' : null;
 }
 
-async function lastHookEvent({ core }: Local, filter: DecisionFilter): Promise<string | undefined> {
-  for await (const { decision_id } of core.decisions({ ...filter, source: 'hook' })) {
-    const { events } = await core.decision(decision_id);
-    return events.findLast(({ actor }) => actor.type !== 'human')?.occurred_at;
+/** Unsigned calls are listed first whatever their age, so the latest is among them or is the first signed one. */
+async function lastHookEvent({ core }: Local, filter: DecisionFilter): Promise<{ at?: string; core?: string }> {
+  let latest: Summary | undefined;
+  for await (const summary of core.decisions({ ...filter, source: 'hook' })) {
+    if (!latest || new Date(summary.seen_at) > new Date(latest.seen_at)) latest = summary;
+    if (!summary.unsigned) break;
   }
-  return undefined;
+  if (!latest) return {};
+  const { events } = await core.decision(latest.decision_id);
+  return { at: events.findLast(({ actor }) => actor.type !== 'human')?.occurred_at, core: latest.core ?? EMBEDDED };
 }

@@ -4,6 +4,7 @@ import type { EscrowSettings } from '../../config/config.ts';
 import { type Status, statusOf } from '../../gate/status.ts';
 import { here, local } from '../context.ts';
 import { counted, localTime, type Reporting, report, table } from '../output.ts';
+import { describeBacklog } from './sync.ts';
 
 export function addStatusCommand(program: Command): void {
   program
@@ -28,6 +29,7 @@ function describe(status: Status): string {
     marker_missing: `${mode}, but ${status.reason}: run \`loopgrid enable ${mode}\` or \`loopgrid disable\``,
     inactive: `off, because ${status.reason}: run \`loopgrid enable observe\` or \`loopgrid enable enforce\``,
   };
+  const elsewhere = status.hooks_core === status.core ? '' : ' (a terminal cannot see the plugin options)';
   return table([
     ['Project', `${status.project}${status.name ? ` (${status.name})` : ''}`],
     ['Mode', standing[status.status]],
@@ -35,6 +37,11 @@ function describe(status: Status): string {
     ['Tools', mode !== 'off' && status.tools.join(', ')],
     ['Instance', status.instance],
     ['Core', `${status.core}, ${status.ledger}`],
+    [
+      'Hooks last used',
+      (status.hooks_core !== 'embedded' || elsewhere) && status.hooks_core && `${status.hooks_core}${elsewhere}`,
+    ],
+    ...status.outbox.map((backlog) => ['Outbox', describeBacklog(backlog)]),
     ['Last hook event', last ? localTime(last) : `never here${anywhere ? `; elsewhere ${localTime(anywhere)}` : ''}`],
     [
       'Calls open for',

@@ -6,7 +6,13 @@ import { benchHooks } from './hooks.ts';
 import { benchLedger } from './ledger.ts';
 import { benchServer } from './server.ts';
 
-const SECTIONS = { hooks: benchHooks, effects: benchEffects, ledger: benchLedger, server: benchServer, console: benchConsole };
+const SECTIONS = {
+  hooks: benchHooks,
+  effects: benchEffects,
+  ledger: benchLedger,
+  server: benchServer,
+  console: benchConsole,
+};
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SECTIONS);
 const unknown = chosen.filter((name) => !(name in SECTIONS));

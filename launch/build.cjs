@@ -69,7 +69,9 @@ function sourceStamp() {
 
 /** @param {string} folder @param {string} stamp @returns {boolean} */
 function isBuilt(folder, stamp) {
-  const files = ['stamp', ...PAGE.files, ...Object.keys(BUNDLES).map((name) => `${name}.cjs`)].map((name) => path.join(folder, name));
+  const files = ['stamp', ...PAGE.files, ...Object.keys(BUNDLES).map((name) => `${name}.cjs`)].map((name) =>
+    path.join(folder, name),
+  );
   return files.every(fs.existsSync) && fs.readFileSync(path.join(folder, 'stamp'), 'utf8') === stamp;
 }
 

@@ -25,6 +25,14 @@ export function visible(text: string): string {
   );
 }
 
+/** Beyond `visible`: the characters that are harmless to a terminal, but would hide part of a command from a reader. */
+export function revealed(text: string): string {
+  return visible(text).replace(
+    /(?! )[\p{Default_Ignorable_Code_Point}\p{Zs}\u2800]/gu,
+    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
+  );
+}
+
 export function shortened(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
 }

@@ -1,5 +1,5 @@
 /** Recorded calls in words. */
-import { isRecord, shortened, visible } from '../base/text.ts';
+import { isRecord, revealed, shortened, visible } from '../base/text.ts';
 import type { Integrity } from '../core/core.ts';
 import type { Summary } from '../evidence/summary.ts';
 import { localTime } from './output.ts';
@@ -35,12 +35,4 @@ export function gistOf(tool: string | null, input: unknown): string {
     ' in ',
   );
   return revealed(shortened(text, 200));
-}
-
-/** Beyond `visible`: the characters that are harmless to a terminal, but would hide part of a command from a reader. */
-export function revealed(text: string): string {
-  return visible(text).replace(
-    /(?! )[\p{Default_Ignorable_Code_Point}\p{Zs}\u2800]/gu,
-    (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`,
-  );
 }

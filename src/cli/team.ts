@@ -40,7 +40,10 @@ export function withServer(work: (server: Server) => Promise<void>): Promise<voi
 }
 
 /** The path is computed so that the bundler does not follow it. That bundle has its own `Failure`, which is translated. */
-export async function withBundle<Bundle extends Pick<Server, 'asFailure'>>(name: 'server' | 'console', work: (bundle: Bundle) => Promise<void>): Promise<void> {
+export async function withBundle<Bundle extends Pick<Server, 'asFailure'>>(
+  name: 'server' | 'console',
+  work: (bundle: Bundle) => Promise<void>,
+): Promise<void> {
   const file = typeof BUNDLE_TO_ROOT === 'string' ? `${name}.cjs` : `../${name}/main.ts`;
   const bundle: Bundle = await import(join(import.meta.dirname, file));
   try {

@@ -3,6 +3,7 @@ import { type Context, Hono } from 'hono';
 import * as z from 'zod/mini';
 import { Failure } from '../base/failure.ts';
 import type { Core, DecisionFilter } from '../core/core.ts';
+import { MAX_REASON } from '../core/reviews.ts';
 import { bundleBytes } from '../evidence/bundle/write.ts';
 import { sessionHash, VERDICTS } from '../evidence/payloads.ts';
 import { CALL_STATES } from '../evidence/summary.ts';
@@ -31,7 +32,7 @@ const filterQuery = z.object({
 const changesQuery = z.object({ after: position });
 const overviewQuery = z.object({ range: z.enum(RANGES) });
 const linkBody = z.object({ token: textUpTo(200) });
-const reviewBody = z.object({ approve: z.boolean(), reason: textUpTo(1000, 0), saw_input: z.boolean() });
+const reviewBody = z.object({ approve: z.boolean(), reason: textUpTo(MAX_REASON, 0), saw_input: z.boolean() });
 
 type Need = (viewer: Viewer) => boolean;
 const anyone: Need = () => true;
@@ -64,12 +65,17 @@ export function consoleApi(door: Door, around: Surroundings): Hono {
     return c.json({ credential: door.redeem((await bodyOf(c, linkBody)).token) });
   });
   on('GET', '/viewer', anyone, async ({ viewer }) => viewer);
-  on('GET', '/pulse', anyone, async ({ core }): Promise<Pulse> => {
-    return { seq: (await core.changes()).seq, pending: (await core.pendingReviews()).length };
+  on('GET', '/pulse', anyone, async (desk): Promise<Pulse> => {
+    const { seq, pending } = await watchOf(desk).queue();
+    return { seq, pending: pending.length };
   });
-  on('GET', '/reviews', anyone, ({ core }) => reviewQueue(core));
+  on('GET', '/reviews', anyone, async (desk, c) =>
+    reviewQueue(desk.core, (await watchOf(desk).queue()).pending, filterOf(c).before),
+  );
   on('GET', '/timeline', reader, ({ core }, c) => timelinePage(core, filterOf(c)));
-  on('GET', '/timeline/changes', reader, ({ core }, c) => timelineChanges(core, filterOf(c), queryOf(c, changesQuery).after));
+  on('GET', '/timeline/changes', reader, ({ core }, c) =>
+    timelineChanges(core, filterOf(c), queryOf(c, changesQuery).after),
+  );
   on('GET', '/projects', reader, async (desk) => {
     const coverage = await watchOf(desk).refresh();
     return { coverage, projects: watchOf(desk).tally.projects() };
@@ -87,13 +93,14 @@ export function consoleApi(door: Door, around: Surroundings): Hono {
     return checksOf(desk);
   });
   on('POST', '/checks/audit', reader, async (desk) => {
-    if (!desk.audit) throw new HttpError(404, 'Transcripts are on the developers’ machines. Run `loopgrid audit` there.');
+    if (!desk.audit)
+      throw new HttpError(404, 'Transcripts are on the developers’ machines. Run `loopgrid audit` there.');
     watchOf(desk).audit.start(desk.audit);
     return checksOf(desk);
   });
   on('GET', '/decisions/:id', anyone, async ({ core, viewer }, c) => {
     const detail = await decisionDetail(core, idOf(c));
-    if (viewer.may_read || detail.awaits_review) return detail;
+    if (viewer.may_read || detail.summary?.review) return detail;
     throw new HttpError(403, viewer.limit);
   });
   on('GET', '/decisions/:id/input', anyone, (desk, c) => inputOf(desk, idOf(c)));

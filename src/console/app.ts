@@ -64,7 +64,9 @@ export function consoleApp(door: Door, stopped: AbortSignal): Hono {
   app.onError((error) => refusalOf(door, error).toResponse());
   app.route('/api', consoleApi(door, { stopped, explain, isBusy: () => waiting > 0 }));
   for (const [name, { file, type }] of Object.entries(ASSETS)) {
-    app.get(`/${name}`, async (c) => c.body(await readFile(file, 'utf8'), 200, { 'content-type': `${type}; charset=utf-8` }));
+    app.get(`/${name}`, async (c) =>
+      c.body(await readFile(file, 'utf8'), 200, { 'content-type': `${type}; charset=utf-8` }),
+    );
   }
   app.get('*', (c) => c.html(pageFor(door)));
   return app;

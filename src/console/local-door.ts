@@ -28,7 +28,8 @@ export function localDoor(local: Local, links: Links, terms: LocalTerms, stopped
     review: (id, approved, reason, saw_input) =>
       core.review(id, { approved, reviewer: terms.user, reviewer_kind: 'os_user', reason, saw_input }),
     checkpoints: async () => [local.keptCheckpoint() ?? []].flat(),
-    audit: (onProgress) => auditApart({ home: local.paths.home, claudeFolder: terms.claudeFolder }, onProgress, stopped),
+    audit: (onProgress) =>
+      auditApart({ home: local.paths.home, claudeFolder: terms.claudeFolder }, onProgress, stopped),
   };
   return {
     kind: 'local',

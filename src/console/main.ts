@@ -18,7 +18,13 @@ export interface OpenConsole {
 }
 
 export async function openConsole(home: string, port: number, terms: LocalTerms): Promise<OpenConsole> {
-  const listener = new Listener({ host: '127.0.0.1', port, tls: undefined, behindProxy: false, requestTimeoutMs: 30_000 });
+  const listener = new Listener({
+    host: '127.0.0.1',
+    port,
+    tls: undefined,
+    behindProxy: false,
+    requestTimeoutMs: 30_000,
+  });
   const local = new Local(statePaths(home));
   const links = new Links();
   const life = new AbortController();

@@ -1,9 +1,9 @@
 /** Reads decisions for a page: within a time budget, and each with its signatures checked. */
 import { signaturesOf } from '../cli/call-text.ts';
-import type { Authority } from '../core/authority.ts';
 import type { Core, DecisionFilter } from '../core/core.ts';
 import { matchesFilter } from '../core/listing.ts';
-import { awaitsReview } from '../evidence/lifecycle.ts';
+import type { Circumstances } from '../evidence/payloads.ts';
+import { verdictOf } from '../evidence/review.ts';
 import type { Summary } from '../evidence/summary.ts';
 import type { DecisionDetail, Queue, Row, TimelineChanges, TimelinePage } from './shapes.ts';
 
@@ -23,7 +23,11 @@ function rowsOf(core: Core, summaries: readonly Summary[]): Promise<Row[]> {
 }
 
 /** A search for something rare ends early, with a cursor. It always gets further than it started. */
-export async function timelinePage(core: Core, filter: DecisionFilter, budgetMs: number = SEARCH_MS): Promise<TimelinePage> {
+export async function timelinePage(
+  core: Core,
+  filter: DecisionFilter,
+  budgetMs: number = SEARCH_MS,
+): Promise<TimelinePage> {
   const { seq: head } = await core.changes();
   const stopAt = performance.now() + budgetMs;
   const found: Summary[] = [];
@@ -50,23 +54,33 @@ export async function timelineChanges(core: Core, filter: DecisionFilter, after:
   return { seq, rows: await rowsOf(core, matching), gone, overflow: false };
 }
 
-export async function reviewQueue(core: Authority): Promise<Queue> {
-  const pending = await core.pendingReviews();
-  return { rows: await rowsOf(core, pending.slice(0, QUEUE_PAGE)), total: pending.length };
+export async function reviewQueue(
+  core: Core,
+  pending: readonly Summary[],
+  before: number = Number.POSITIVE_INFINITY,
+): Promise<Queue> {
+  const left = pending.filter(({ seq }) => seq < before);
+  const page = left.slice(0, QUEUE_PAGE);
+  return {
+    decisions: await Promise.all(page.map(({ decision_id }) => decisionDetail(core, decision_id))),
+    total: pending.length,
+    next: left.length > QUEUE_PAGE ? (page.at(-1)?.seq ?? null) : null,
+  };
 }
 
 export async function decisionDetail(core: Core, decision_id: string): Promise<DecisionDetail> {
   const proof = await core.verify(decision_id);
   const checked = { decision_id, signatures: signaturesOf(proof), proof };
-  if (!proof.intact) return { ...checked, seq: 0, summary: null, events: [], reason: null, awaits_review: false };
+  if (!proof.intact) return { ...checked, seq: 0, summary: null, events: [], reason: null, asked_by: null };
   const { summary, events } = await core.decision(decision_id);
-  const reason = events.find(({ event_type }) => event_type === 'policy_evaluated')?.payload.reason;
+  const circumstances = summary.source ? (events[0]?.payload.metadata as Partial<Circumstances>) : undefined;
+  const reason = verdictOf(events)?.reason;
   return {
     ...checked,
     seq: summary.seq,
     summary,
     events,
     reason: typeof reason === 'string' ? reason : null,
-    awaits_review: awaitsReview(events),
+    asked_by: circumstances?.caller?.owner ?? null,
   };
 }

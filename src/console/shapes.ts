@@ -49,8 +49,9 @@ export interface TimelineChanges {
 }
 
 export interface Queue {
-  rows: Row[];
+  decisions: DecisionDetail[];
   total: number;
+  next: number | null;
 }
 
 export interface DecisionDetail extends Row {
@@ -58,7 +59,8 @@ export interface DecisionDetail extends Row {
   proof: Integrity;
   /** The reason that the verdict gives. */
   reason: string | null;
-  awaits_review: boolean;
+  /** On a team Core, the owner of the key that sent the call. */
+  asked_by: string | null;
 }
 
 /** A value is given only if it opens the call's commitment. */

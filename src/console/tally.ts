@@ -1,6 +1,14 @@
 /** Counts of governed calls by the hour, from which an overview of any range is summed. */
 import type { Summary } from '../evidence/summary.ts';
-import { FLAGS, type Flag, type Overview, type Project, type Range, type RuleCount, type VerdictCounts } from './shapes.ts';
+import {
+  FLAGS,
+  type Flag,
+  type Overview,
+  type Project,
+  type Range,
+  type RuleCount,
+  type VerdictCounts,
+} from './shapes.ts';
 
 const HOUR = 3_600_000;
 const DAY = 24 * HOUR;

@@ -55,11 +55,12 @@ function deskOf(visit: Visit): Desk {
     ? 'Read-only: your key lacks the review scope.'
     : may_read
       ? null
-      : 'Your key lacks the read scope, so it opens only the calls that await review.';
+      : 'Your key lacks the read scope, so it opens only the calls that were held for review.';
   return {
     viewer: { name: caller.owner, place: workspace.id, may_read, may_review, may_audit: false, limit },
     core: workspace.core,
-    input: async ({ decision_id }) => (may_review ? inputOf(visit, decision_id) : { missing: 'only a reviewer may see it' }),
+    input: async ({ decision_id }) =>
+      may_review ? inputOf(visit, decision_id) : { missing: 'only a reviewer may see it' },
     review: (id, approve, reason, sawInput) => reviewDecision(visit, id, approve, reason, sawInput),
     checkpoints: async () => [keptCheckpoint(team, workspace)?.note ?? [], (await latestNote(workspace)) ?? []].flat(),
   };
@@ -67,5 +68,7 @@ function deskOf(visit: Visit): Desk {
 
 async function inputOf(visit: Visit, id: string): Promise<CallInput> {
   const shared = await sharedInput(visit, id);
-  return shared ? { value: shared.input } : { missing: `the developer has not shared it with \`loopgrid review share ${id}\`` };
+  return shared !== undefined
+    ? { value: shared }
+    : { missing: `the developer has not shared it with \`loopgrid review share ${id}\`` };
 }

@@ -1,6 +1,8 @@
-/** What the console keeps in memory about one ledger: its tally, and the checks that people asked for. */
+/** What the console keeps in memory about one ledger: its tally, its queue, and the checks that people asked for. */
 import { setTimeout as delay } from 'node:timers/promises';
-import type { Core, Integrity } from '../core/core.ts';
+import type { Authority } from '../core/authority.ts';
+import type { Integrity } from '../core/core.ts';
+import type { Summary } from '../evidence/summary.ts';
 import { Job } from './job.ts';
 import type { Coverage, ProjectAudit } from './shapes.ts';
 import { Tally } from './tally.ts';
@@ -23,19 +25,27 @@ export class Watch {
   readonly tally: Tally = new Tally();
   readonly verify: Job<Integrity>;
   readonly audit: Job<ProjectAudit[]>;
-  readonly #core: Core;
+  readonly #core: Authority;
   readonly #around: Surroundings;
   /** Decisions that began from `oldest` up to `newest` are counted. */
   #counted: { oldest: number; newest: number } | undefined;
   #counting: Promise<void> | undefined;
   #problem: string | null = null;
   #sliceEndsAt = 0;
+  #queue: { seq: number; pending: Summary[] } | undefined;
 
-  constructor(core: Core, around: Surroundings) {
+  constructor(core: Authority, around: Surroundings) {
     this.#core = core;
     this.#around = around;
     this.verify = new Job(around.stopped, around.explain);
     this.audit = new Job(around.stopped, around.explain);
+  }
+
+  /** Every open page asks every few seconds, so the queue is read only when the chain has grown. */
+  async queue(): Promise<{ seq: number; pending: Summary[] }> {
+    const { seq } = await this.#core.changes();
+    if (this.#queue?.seq !== seq) this.#queue = { seq, pending: await this.#core.pendingReviews() };
+    return this.#queue;
   }
 
   /** Sets the count going, and says how far it has come. A ledger that nobody looks at costs nothing. */

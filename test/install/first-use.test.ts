@@ -7,7 +7,8 @@ import { assertGoverns, outputOf } from '../support/installation.ts';
 import { lightCopy, standaloneCopy } from '../support/package-copy.ts';
 import { answerOf, needs, Scratch, write } from '../support/scratch.ts';
 
-const BUILT = /^age.cjs cli.cjs console.cjs hook-\S+.cache hook.cjs library.cjs mcp.cjs page.css page.js server.cjs stamp$/;
+const BUILT =
+  /^age.cjs cli.cjs console.cjs hook-\S+.cache hook.cjs library.cjs mcp.cjs page.css page.js server.cjs stamp$/;
 
 /** Root can write anywhere, so it hands the test to `nobody`. */
 const uid = process.getuid?.() === 0 ? 65534 : undefined;

@@ -25,7 +25,12 @@ export function withConsole(work: (bundle: typeof ConsoleBundle) => Promise<void
 }
 
 /** Resolves once a signal has stopped it. */
-export async function runConsole(bundle: typeof ConsoleBundle, home: string, claudeFolder: string, port: number): Promise<void> {
+export async function runConsole(
+  bundle: typeof ConsoleBundle,
+  home: string,
+  claudeFolder: string,
+  port: number,
+): Promise<void> {
   const insideClaudeCode = Boolean(process.env.CLAUDECODE);
   const served = await bundle.openConsole(home, port, { user: osUser(), insideClaudeCode, claudeFolder });
   const signalled = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => once(process, signal)));

@@ -93,16 +93,24 @@ async function list(desk: Desk, options: Options): Promise<void> {
 function rule(id: string, approved: boolean, options: Options): Promise<void> {
   requirePerson(`${approved ? 'approve' : 'reject'} a call`);
   if (here().core && !options.keyStdin) {
-    throw new Failure('refused', 'On a team Core a reviewer needs a key with the review scope. Give it with --key-stdin.');
+    throw new Failure(
+      'refused',
+      'On a team Core a reviewer needs a key with the review scope. Give it with --key-stdin.',
+    );
   }
   return atDesk(options, async (desk) => {
     const summary = await pendingAt(desk, id);
     const shown = await desk.input(summary);
     note(describe(summary, shown));
     const saw_input = !('missing' in shown);
-    if (!options.yes) confirm(`${approved ? 'Let this call run once' : 'Reject this call'}${saw_input ? '' : ', unseen'}?`);
+    if (!options.yes)
+      confirm(`${approved ? 'Let this call run once' : 'Reject this call'}${saw_input ? '' : ', unseen'}?`);
     const ruled = await desk.rule(id, { approved, reason: options.reason ?? '', saw_input });
-    report(options, ruled, () => `${id}: ${reviewText(ruled)}.${approved ? ' Have the agent retry the same call.' : ''}`);
+    report(
+      options,
+      ruled,
+      () => `${id}: ${reviewText(ruled)}.${approved ? ' Have the agent retry the same call.' : ''}`,
+    );
   });
 }
 
@@ -138,7 +146,10 @@ function describe(summary: Summary, shown: Shown): string {
     ['Effects', summary.effects.join(', ')],
     ['Amounts', summary.amounts?.map(({ field, value }) => `${field}: ${value}`).join(', ')],
     ['Verdict', summary.verdict],
-    ['Policy', `${summary.policy_id} (version ${summary.policy_version}), rule ${summary.rule_id ?? 'none: its default'}`],
+    [
+      'Policy',
+      `${summary.policy_id} (version ${summary.policy_version}), rule ${summary.rule_id ?? 'none: its default'}`,
+    ],
   ]);
   return 'missing' in shown
     ? `${facts}\n\nThe input CANNOT BE SHOWN: ${shown.missing}. A review will record that you did not see it.`

@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
 import { Failure } from '../../base/failure.ts';
+import { revealed } from '../../base/text.ts';
 import type { Decision, Integrity } from '../../core/core.ts';
 import { opens } from '../../evidence/commitment.ts';
 import { MAX_INPUT_BYTES } from '../../gate/hook-input.ts';
 import { MISSING, type Opening, openCalls } from '../../gate/openings.ts';
-import { gistOf, revealed, signaturesOf, verdictOf } from '../call-text.ts';
+import { gistOf, signaturesOf, verdictOf } from '../call-text.ts';
 import { decisionId, exitingOnDamage, local } from '../context.ts';
 import { readText } from '../files.ts';
 import { localTime, note, type Reporting, report, table } from '../output.ts';

@@ -1,0 +1,169 @@
+/** One decision: the call, why it got its verdict, its events and their proof. */
+import type { VNode } from 'preact';
+import type { SignedEvent } from '../../evidence/event.ts';
+import type { Summary } from '../../evidence/summary.ts';
+import type { DecisionDetail } from '../shapes.ts';
+import { Call } from './call.tsx';
+import { Proof } from './checks.tsx';
+import { send } from './client.ts';
+import { useAction, useData, useSession } from './data.ts';
+import { linkTo } from './navigation.ts';
+import {
+  ALTERED,
+  Card,
+  Facts,
+  Heading,
+  Judgement,
+  Notice,
+  nameOf,
+  RuleLink,
+  standingOf,
+  Text,
+  Time,
+  Waiting,
+} from './parts.tsx';
+import { meaningOf, spaced } from './words.ts';
+
+export function Decision({ id }: { id: string }): VNode {
+  const { viewer, seq } = useSession();
+  const loaded = useData<DecisionDetail>(`/decisions/${id}`, seq);
+  const exporting = useAction();
+  const { data } = loaded;
+  const summary = data?.summary;
+  return (
+    <>
+      <Heading
+        title={<Text of={summary ? nameOf(summary) : 'Decision'} />}
+        about={
+          <span class="mono">
+            <Text of={id} />
+          </span>
+        }
+      >
+        {summary && viewer.may_read && (
+          <button type="button" disabled={exporting.busy} onClick={() => exporting.run(() => download(id))}>
+            Export evidence
+          </button>
+        )}
+      </Heading>
+      <Waiting on={loaded} />
+      <Notice tone="bad" of={exporting.problem} />
+      {data && !summary && (
+        <>
+          <Notice tone="bad" of={ALTERED} />
+          <Card title="Proof">
+            <Proof of={data.proof} />
+          </Card>
+        </>
+      )}
+      {data && summary && (
+        <div class="columns">
+          <div>
+            {summary.arguments_sha256 && (
+              <Card title="Call">
+                <Call summary={summary} />
+              </Card>
+            )}
+            {summary.effects.length > 0 && (
+              <Card title="Effects">
+                <ul class="list">
+                  {summary.effects.map((effect) => (
+                    <li key={effect}>
+                      <a class="mono" href={linkTo('timeline', { effect })}>
+                        <Text of={effect} />
+                      </a>
+                      <span class="quiet">
+                        {meaningOf(effect) ? `Would ${meaningOf(effect)}` : 'A label of the policy’s own'}
+                      </span>
+                    </li>
+                  ))}
+                </ul>
+              </Card>
+            )}
+            <Card title="Signed events">
+              {data.events.map((event) => (
+                <Event key={event.seq} event={event} />
+              ))}
+            </Card>
+          </div>
+          <div>
+            <Card title="Decision">
+              <Grounds summary={summary} detail={data} />
+            </Card>
+            <Card title="Proof">
+              <Proof of={data.proof} />
+            </Card>
+          </div>
+        </div>
+      )}
+    </>
+  );
+}
+
+function Grounds({ summary, detail }: { summary: Summary; detail: DecisionDetail }): VNode {
+  const { policy_id, review, joins, session_sha256: session, project_id } = summary;
+  return (
+    <Facts
+      of={{
+        Verdict: (summary.verdict ?? summary.gap) && <Judgement summary={summary} />,
+        State: `${standingOf(summary)}${summary.reconciled ? ', as a person found' : ''}`,
+        Gap: summary.gap && spaced(summary.gap),
+        Incidents: summary.incidents.map(spaced).join(', '),
+        Rule: policy_id && <RuleLink {...summary} />,
+        Reason: detail.reason,
+        Policy: policy_id && `${policy_id}, version ${summary.policy_version}`,
+        'Asked by': detail.asked_by,
+        Reviewer:
+          review?.reviewer && `${review.reviewer}${review.saw_input === false ? ', who did not see the input' : ''}`,
+        Comment: review?.reason,
+        Expires: review?.status === 'approved' && review.expires_at && <Time at={review.expires_at} />,
+        'Retry of': joins && (
+          <a class="mono" href={linkTo(`decisions/${joins}`)}>
+            <Text of={joins} />
+          </a>
+        ),
+        Seen: <Time at={summary.seen_at} />,
+        Mode: summary.mode,
+        Project: project_id && (
+          <a href={linkTo('timeline', { project: project_id })}>
+            <Text of={summary.project ?? project_id} />
+          </a>
+        ),
+        Machine: summary.instance,
+        Session: session && (
+          <a class="mono" href={linkTo('timeline', { session })}>
+            <Text of={session.slice(0, 16)} />
+          </a>
+        ),
+      }}
+    />
+  );
+}
+
+function Event({ event }: { event: SignedEvent }): VNode {
+  return (
+    <details class="event">
+      <summary data-row>
+        <strong>
+          <Text of={spaced(event.event_type)} />
+        </strong>
+        <span class="quiet">
+          <Text of={`${event.actor.type} ${event.actor.id}`} />
+        </span>
+        <span class="quiet end">
+          #{event.seq} · <Time at={event.occurred_at} />
+        </span>
+      </summary>
+      <pre>
+        <Text lines of={JSON.stringify(event, null, 2)} />
+      </pre>
+    </details>
+  );
+}
+
+/** A plain link could not carry the credential. */
+async function download(id: string): Promise<void> {
+  const href = URL.createObjectURL(await (await send(`/decisions/${id}/export`)).blob());
+  Object.assign(document.createElement('a'), { href, download: `loopgrid-evidence-${id}.zip` }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

@@ -1,0 +1,128 @@
+/** The policies in force, with all that they inherit. */
+import type { VNode } from 'preact';
+import { useEffect } from 'preact/hooks';
+import type { PolicyVersion, Rule, Ruling } from '../../policy/policy.ts';
+import { useData, useSession } from './data.ts';
+import { linkTo, type Query } from './navigation.ts';
+import { Badge, Card, Effects, Facts, Heading, Notice, Text, Waiting } from './parts.tsx';
+import { meaningOf, RULING_WORDS } from './words.ts';
+
+export function Policy({ query }: { query: Query }): VNode {
+  const loaded = useData<PolicyVersion[]>('/policies', useSession().seq);
+  const all = loaded.data ?? [];
+  const applied = all.find(({ version }) => !version.startsWith('builtin'));
+  const shown = query.id ? all.find(({ policy }) => policy.id === query.id) : (applied ?? all[0]);
+  useEffect(
+    () => void document.querySelector('tr[aria-current=true]')?.scrollIntoView({ block: 'center' }),
+    [shown?.digest, query.rule],
+  );
+  return (
+    <>
+      <Heading
+        title="Policy"
+        about="Each effect of a call gets the strictest rule that matches, and the call gets the strictest of those."
+      >
+        <nav class="tabs" aria-label="Policies">
+          {all.map(({ policy: { id } }) => (
+            <a key={id} href={linkTo('policy', { id })} aria-current={id === shown?.policy.id}>
+              <Text of={id} />
+            </a>
+          ))}
+        </nav>
+      </Heading>
+      <Waiting on={loaded} />
+      {loaded.data && !shown && (
+        <Notice tone="ask" of={`No effect policy named “${query.id}” is in force. Choose one above.`} />
+      )}
+      {shown && <Version shown={shown} marked={query.rule} />}
+    </>
+  );
+}
+
+function Version({
+  shown: { policy, version, digest },
+  marked,
+}: {
+  shown: PolicyVersion;
+  marked: string | undefined;
+}): VNode {
+  const labels = Object.entries(policy.labels).map(([name, label]) => [
+    name,
+    Object.entries(label).map(([kind, patterns]) => (
+      <div key={kind}>
+        {kind} <Effects of={patterns} />
+      </div>
+    )),
+  ]);
+  // A rule that someone wrote says more than the many that are inherited.
+  const rules = policy.rules.toSorted(
+    (a, b) => Number(Boolean(b.reason ?? b.amount)) - Number(Boolean(a.reason ?? a.amount)),
+  );
+  return (
+    <>
+      <div class="halves">
+        <Card title="In force">
+          <Facts
+            of={{
+              Version: version,
+              'With no rule': <RulingBadge of={policy.default} />,
+              Digest: <span class="mono">{digest}</span>,
+            }}
+          />
+        </Card>
+        <Card title="Labels">
+          {labels.length > 0 ? (
+            <Facts of={Object.fromEntries(labels)} />
+          ) : (
+            <p class="quiet">This policy names no commands or paths of its own.</p>
+          )}
+        </Card>
+      </div>
+      <table class="card rows">
+        <thead>
+          <tr>
+            <th>Rule</th>
+            <th>Verdict</th>
+            <th>Matches</th>
+            <th>Why</th>
+          </tr>
+        </thead>
+        <tbody>
+          {rules.map((rule) => (
+            <tr key={rule.id} aria-current={rule.id === marked}>
+              <td class="name">
+                <Text of={rule.id} />
+              </td>
+              <td>
+                {rule.verdict && <RulingBadge of={rule.verdict} />}{' '}
+                {rule.amount && <Badge tone="held">By amount</Badge>}
+              </td>
+              <td class="wide">
+                <Effects of={[...(rule.tools ?? []), ...(rule.effects ?? [])]} />
+              </td>
+              <td class="wide quiet">
+                <Text of={whyOf(rule)} />
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </>
+  );
+}
+
+function RulingBadge({ of }: { of: Ruling }): VNode {
+  return <Badge tone={RULING_WORDS[of].tone}>{RULING_WORDS[of].label}</Badge>;
+}
+
+function whyOf({ reason, amount, effects = [], require_input }: Rule): string {
+  const meaning = effects.length === 1 ? meaningOf(effects[0] ?? '') : undefined;
+  return [
+    reason ?? (meaning && `It would ${meaning}.`),
+    amount && `“${amount.field}” passes up to ${amount.auto_approve_max}, and is held above that.`,
+    amount?.hard_limit !== undefined && `Its hard limit is ${amount.hard_limit}.`,
+    require_input && 'The reviewer must see the input.',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}

@@ -1,0 +1,104 @@
+/** The calls that wait for a person. */
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { DecisionDetail, Queue } from '../shapes.ts';
+import { Call } from './call.tsx';
+import { queryText } from './client.ts';
+import { useData, useSession } from './data.ts';
+import { linkTo, type Query } from './navigation.ts';
+import {
+  ALTERED,
+  Effects,
+  Empty,
+  Heading,
+  Judgement,
+  Notice,
+  nameOf,
+  RuleLink,
+  Text,
+  Time,
+  Waiting,
+} from './parts.tsx';
+import { counted } from './words.ts';
+
+export function Reviews({ query }: { query: Query }): VNode {
+  const queue = useData<Queue>(`/reviews${queryText({ before: query.before })}`, useSession().seq);
+  const [ruled, setRuled] = useState<string>();
+  const onRuled = (approved: boolean): void =>
+    setRuled(
+      approved ? 'Approved. Tell Claude to try the same call again.' : 'Rejected. Claude is told if it tries again.',
+    );
+  const { data } = queue;
+  return (
+    <div class="narrow">
+      <Heading title="Reviews" about="An approval lets exactly that call run, once, and then expires." />
+      <Notice tone="good" of={ruled} />
+      <Waiting on={queue} />
+      {data?.total === 0 && (
+        <Empty
+          title="Nothing awaits review"
+          hint="A call appears here when a rule with `verdict: review` holds it in enforce mode."
+        />
+      )}
+      {data?.decisions.map((decision) => (
+        <Held key={decision.decision_id} decision={decision} onRuled={onRuled} />
+      ))}
+      {data && data.total > data.decisions.length && (
+        <p class="foot">
+          {data.decisions.length} of {counted(data.total, 'call')}
+          {query.before && <a href={linkTo('reviews')}>Newest</a>}
+          {data.next && <a href={linkTo('reviews', { before: data.next })}>Older</a>}
+        </p>
+      )}
+    </div>
+  );
+}
+
+function Held({ decision, onRuled }: { decision: DecisionDetail; onRuled: (approved: boolean) => void }): VNode {
+  const { decision_id, summary, reason, asked_by } = decision;
+  const link = linkTo(`decisions/${decision_id}`);
+  if (!summary)
+    return (
+      <article class="card">
+        <a data-row href={link}>
+          <Text of={decision_id} />
+        </a>
+        <Notice tone="bad" of={ALTERED} />
+      </article>
+    );
+  return (
+    <article class="card held-call">
+      <header>
+        <h2>
+          <a data-row href={link}>
+            <Text of={nameOf(summary)} />
+          </a>
+        </h2>
+        <Judgement summary={summary} />
+        <Effects of={summary.effects} />
+      </header>
+      <p class="meta">
+        {[summary.project, asked_by, summary.instance].map(
+          (name) =>
+            name && (
+              <span>
+                <Text of={name} />
+              </span>
+            ),
+        )}
+        <span>
+          <Time at={summary.seen_at} />
+        </span>
+        <span>
+          Rule <RuleLink {...summary} />
+        </span>
+      </p>
+      {reason && (
+        <p>
+          <Text of={reason} />
+        </p>
+      )}
+      <Call summary={summary} onRuled={onRuled} />
+    </article>
+  );
+}

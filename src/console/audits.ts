@@ -6,6 +6,7 @@ import { asFailure } from '../base/failure.ts';
 import { activate } from '../config/activation.ts';
 import { statePaths } from '../config/paths.ts';
 import { Local } from '../gate/local.ts';
+import { Client } from '../remote/client.ts';
 import { BUILD_FOLDER } from './app.ts';
 import type { Progress } from './job.ts';
 import type { ProjectAudit } from './shapes.ts';
@@ -34,7 +35,7 @@ export function auditApart(order: AuditOrder, onProgress: Progress, stopped: Abo
 
 /** The thread's side. Progress is counted in projects, with the share of the current one's transcripts. */
 export async function answerAudit({ home, claudeFolder }: AuditOrder, port: MessagePort): Promise<void> {
-  const local = new Local(statePaths(home));
+  const local = new Local(statePaths(home), Client);
   const roots = [...activate(home, {}, local.paths).declared.keys()];
   const audits: ProjectAudit[] = [];
   let reportAt = 0;

@@ -5,7 +5,6 @@ import { dirname, join } from 'node:path';
 import type { Rehearsal } from '../cli/rehearsal.ts';
 import { activate } from '../config/activation.ts';
 import { declareProject } from '../config/declare.ts';
-import type { Authority } from '../core/authority.ts';
 import type { CallRequest } from '../core/core.ts';
 import type { ToolCall } from '../effects/classify.ts';
 import { commit } from '../evidence/commitment.ts';
@@ -129,10 +128,10 @@ class Stage {
       policy: { id: policy.id, digest },
     };
     await local.records.keep([input], { ...ids, call_key, arguments_sha256: input.sha256, transcript });
-    const { decision_id, verdict } = await local.core.decideCall(request);
+    const { decision_id, verdict } = await local.embedded.decideCall(request);
     if (verdict.decision === 'human_approval_required') {
       const ruling = { approved: false, reason: 'Not during the sale.', saw_input: true };
-      await (local.core as Authority).review(decision_id, { ...ruling, reviewer: 'dana', reviewer_kind: 'os_user' });
+      await local.embedded.review(decision_id, { ...ruling, reviewer: 'dana', reviewer_kind: 'os_user' });
     }
     if (stops(verdict)) return;
     const result: ResultPayload = {

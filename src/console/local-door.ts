@@ -1,9 +1,8 @@
 /** The console of one machine: whoever opened the link is the OS user who printed it. */
 import { activate } from '../config/activation.ts';
-import type { Authority } from '../core/authority.ts';
 import type { Summary } from '../evidence/summary.ts';
+import { ownInput } from '../gate/desk.ts';
 import type { Local } from '../gate/local.ts';
-import { openCalls } from '../gate/openings.ts';
 import { loopbackHosts } from './app.ts';
 import { auditApart } from './audits.ts';
 import type { Desk, Door } from './desk.ts';
@@ -18,7 +17,7 @@ export interface LocalTerms {
 }
 
 export function localDoor(local: Local, links: Links, terms: LocalTerms, stopped: AbortSignal): Door {
-  const core = local.core as Authority;
+  const core = local.embedded;
   const limit = limitOf(local, terms);
   const desk: Desk = {
     viewer: { name: terms.user, place: 'This machine', may_read: true, may_review: !limit, may_audit: true, limit },
@@ -45,13 +44,12 @@ export function localDoor(local: Local, links: Links, terms: LocalTerms, stopped
 function limitOf({ paths }: Local, { insideClaudeCode }: LocalTerms): string | null {
   if (insideClaudeCode)
     return 'Read-only: this console was started inside Claude Code. To review calls, run `loopgrid console` in a terminal of your own.';
-  const { coreUrl } = activate(process.cwd(), process.env, paths);
-  if (coreUrl === undefined) return null;
-  return `Read-only: this machine sends its calls to a team’s Core. Review them at ${coreUrl.replace(/\/$/, '')}/console.`;
+  const { core } = activate(process.cwd(), process.env, paths);
+  if (!core) return null;
+  return `Read-only: this machine sends its calls to a team’s Core, and they are not shown here. See ${core.settings.url.replace(/\/$/, '')}/console.`;
 }
 
 async function inputOf(local: Local, summary: Summary): Promise<CallInput> {
-  for await (const opening of openCalls(local, [summary], { parts: ['input'] }))
-    return 'value' in opening ? { value: opening.value } : { missing: opening.missing };
-  return { missing: 'never recorded' };
+  const shown = await ownInput(local, summary);
+  return 'missing' in shown ? { missing: shown.missing } : { value: shown.input };
 }

@@ -2,7 +2,6 @@
 import { signaturesOf } from '../cli/call-text.ts';
 import type { Core, DecisionFilter } from '../core/core.ts';
 import { matchesFilter } from '../core/listing.ts';
-import type { Circumstances } from '../evidence/payloads.ts';
 import { verdictOf } from '../evidence/review.ts';
 import type { Summary } from '../evidence/summary.ts';
 import type { DecisionDetail, Queue, Row, TimelineChanges, TimelinePage } from './shapes.ts';
@@ -71,9 +70,8 @@ export async function reviewQueue(
 export async function decisionDetail(core: Core, decision_id: string): Promise<DecisionDetail> {
   const proof = await core.verify(decision_id);
   const checked = { decision_id, signatures: signaturesOf(proof), proof };
-  if (!proof.intact) return { ...checked, seq: 0, summary: null, events: [], reason: null, asked_by: null };
+  if (!proof.intact) return { ...checked, seq: 0, summary: null, events: [], reason: null };
   const { summary, events } = await core.decision(decision_id);
-  const circumstances = summary.source ? (events[0]?.payload.metadata as Partial<Circumstances>) : undefined;
   const reason = verdictOf(events)?.reason;
   return {
     ...checked,
@@ -81,6 +79,5 @@ export async function decisionDetail(core: Core, decision_id: string): Promise<D
     summary,
     events,
     reason: typeof reason === 'string' ? reason : null,
-    asked_by: circumstances?.caller?.owner ?? null,
   };
 }

@@ -59,8 +59,6 @@ export interface DecisionDetail extends Row {
   proof: Integrity;
   /** The reason that the verdict gives. */
   reason: string | null;
-  /** On a team Core, the owner of the key that sent the call. */
-  asked_by: string | null;
 }
 
 /** A value is given only if it opens the call's commitment. */

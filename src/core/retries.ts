@@ -32,9 +32,13 @@ function subjectOf(history: readonly SignedEvent[], binding: string | undefined,
   ]);
 }
 
+/** Undefined unless the key in use signed all of it, so a forged row or a retired key lets nothing run. */
 async function latestReview(chain: Chain, subject: string): Promise<SignedEvent[] | undefined> {
   const id = await chain.store.record(LATEST_REVIEW, subject);
-  const history = id ? (await chain.store.eventsOf(id)).map(unseal) : [];
+  const stored = id ? await chain.store.eventsOf(id) : [];
+  for (const event of stored) if (!(await chain.vouchesFor(event))) return undefined;
+  const history = stored.map(unseal);
+  if (history.some(({ decision_id }) => decision_id !== id)) return undefined;
   if (!history[0] || sourceOf(history[0]) !== 'hook') return undefined;
   const verdict = verdictOf(history);
   return subjectOf(history, verdict?.binding, verdict?.policy_id) === subject ? history : undefined;
@@ -72,13 +76,13 @@ export async function holdCall(chain: Chain, history: SignedEvent[], policy: Pol
 
 function citation(approved: SignedEvent[]): NonNullable<Hold['approval']> {
   const ruling = rulingOf(approved) as SignedEvent;
-  const { caller, instance } = ((approved[0] as SignedEvent).payload as Opened).metadata;
+  const { caller } = ((approved[0] as SignedEvent).payload as Opened).metadata;
   const verdict = verdictOf(approved);
   return {
     decision_id: ruling.decision_id,
     chain_hash: ruling.proof.chain_hash,
     approved_at: ruling.occurred_at,
-    asked_by: caller?.owner ?? instance,
+    asked_by: caller?.owner ?? null,
     reviewer: ruling.actor.id,
     policy_id: verdict?.policy_id ?? '',
     policy_version: verdict?.version ?? '',

@@ -26,7 +26,8 @@ export function holds(verdict: Verdict): boolean {
 
 /** Whether this call is stopped at the gate, given what a reviewer has said of it. */
 export function stops({ decision, approval, rejection, joins }: VerdictPayload): boolean {
-  return decision !== undefined && !approval && (denies(decision) || Boolean(rejection && joins));
+  if (decision === undefined) return false;
+  return !(approval && holds(decision)) && (denies(decision) || Boolean(rejection && joins));
 }
 
 /** Who vouches for a decision: a hook that saw the call, the model on its own word, or the operator. */
@@ -65,7 +66,7 @@ export type Circumstances = {
   permission_mode?: string;
   subagent?: boolean;
   model?: string;
-  /** On a team Core: the key that sent the call, and its owner. */
+  /** On a team Core: the key that sent the call, and its owner. For a held call in the embedded Core: `os_user`. */
   caller?: { key_id: string; owner: string };
 };
 
@@ -84,7 +85,7 @@ export type Hold = {
     decision_id: string;
     chain_hash: string;
     approved_at: string;
-    /** The owner of the calling key, or else the instance. */
+    /** The owner of the calling key, or the OS user. */
     asked_by: string | null;
     reviewer: string;
     policy_id: string;

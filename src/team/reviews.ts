@@ -8,12 +8,13 @@ import type { SignedEvent } from '../evidence/event.ts';
 import { awaitsReview, lifecycleRefusal, REVIEWS } from '../evidence/lifecycle.ts';
 import { verdictOf } from '../evidence/review.ts';
 import { sourceOf, summarize } from '../evidence/summary.ts';
+import { shared, sharedAsSent, sharedFrom } from '../remote/wire.ts';
 import type { ApiKey } from './api-keys.ts';
 import { shownEvent, viewDecision } from './decision-views.ts';
 import { makerOf, sameOwner } from './makers.ts';
 import { appendPrivately, type Submission } from './privacy.ts';
 import type { Team } from './team.ts';
-import { keptOf } from './vault.ts';
+import { isSharedInput, unsealed } from './vault.ts';
 import { type Events, findDecision, type Visit } from './visit.ts';
 
 /** The reviewer is the key's owner, whatever the request says, and `approved` follows from the event's type. */
@@ -91,7 +92,7 @@ export function shareInput(
       type: 'telemetry_ingested',
       actor: { type: 'human', id: caller.owner },
       // As text, since the event form spells numbers otherwise than the commitment does.
-      payload: { input: JSON.stringify(input), salt },
+      payload: sharedAsSent({ input, salt }),
       mode: 'full',
       known: { shared: 'input' },
     });
@@ -104,9 +105,9 @@ export function sharedInput({ team, workspace }: Visit, id: string | undefined):
 }
 
 export async function keptInput(team: Team, store: Reader, history: Events): Promise<SharedInput | undefined> {
-  const event = sourceOf(history[0]) && history.findLast(({ payload }) => payload.shared === 'input');
-  const original = event && (await keptOf(team, store, event)).original;
-  return original ? { input: JSON.parse(String(original.input)), salt: String(original.salt) } : undefined;
+  const event = history.findLast(isSharedInput);
+  const original = event && (await unsealed(team, store, event)).original;
+  return original ? sharedFrom(shared.parse(original)) : undefined;
 }
 
 /** Newest first, however old: the cost is that of the queue, not of the ledger. */

@@ -1,4 +1,5 @@
 /** The real commands that serve a console, in scratch homes, and a browser to use them with. */
+import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { appendFileSync, existsSync, mkdirSync } from 'node:fs';
 import { request } from 'node:http';
@@ -42,7 +43,7 @@ export async function visit(browser, address: string, options = {}) {
 
 /** Runs a command until it prints an address. */
 export async function serving(scratch: Scratch, args = ['console'], env = {}) {
-  let child;
+  let child: ChildProcess;
   let printed = '';
   const ended = scratch.cli(args, {
     env,

@@ -112,7 +112,7 @@ function Grounds({ summary, detail }: { summary: Summary; detail: DecisionDetail
         Rule: policy_id && <RuleLink {...summary} />,
         Reason: detail.reason,
         Policy: policy_id && `${policy_id}, version ${summary.policy_version}`,
-        'Asked by': detail.asked_by,
+        'Asked by': summary.asked_by,
         Reviewer:
           review?.reviewer && `${review.reviewer}${review.saw_input === false ? ', who did not see the input' : ''}`,
         Comment: review?.reason,

@@ -55,7 +55,7 @@ export function Reviews({ query }: { query: Query }): VNode {
 }
 
 function Held({ decision, onRuled }: { decision: DecisionDetail; onRuled: (approved: boolean) => void }): VNode {
-  const { decision_id, summary, reason, asked_by } = decision;
+  const { decision_id, summary, reason } = decision;
   const link = linkTo(`decisions/${decision_id}`);
   if (!summary)
     return (
@@ -78,7 +78,7 @@ function Held({ decision, onRuled }: { decision: DecisionDetail; onRuled: (appro
         <Effects of={summary.effects} />
       </header>
       <p class="meta">
-        {[summary.project, asked_by, summary.instance].map(
+        {[summary.project, summary.asked_by, summary.instance].map(
           (name) =>
             name && (
               <span>

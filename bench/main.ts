@@ -1,5 +1,6 @@
 /** `npm run bench [-- section ...]`. Every section works in scratch homes and prints a Markdown table. */
 import { availableParallelism, cpus } from 'node:os';
+import { benchConsole } from './console.ts';
 import { benchEffects } from './effects.ts';
 import { benchHooks } from './hooks.ts';
 import { benchHost } from './host.ts';
@@ -14,6 +15,7 @@ const SECTIONS = {
   ledger: benchLedger,
   resident: benchResident,
   server: benchServer,
+  console: benchConsole,
 };
 
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(SECTIONS);

@@ -78,7 +78,7 @@ export const FAULTS = {
   'the ledger is locked': [
     14,
     async ({ calls, random, scratch }) => {
-      const holder = openSqlite(scratch.ledger).exec('BEGIN IMMEDIATE');
+      const holder = openSqlite(scratch.ledger).exec('PRAGMA busy_timeout = 5000; BEGIN IMMEDIATE');
       await Promise.all([calls({ env: random(2) ? COLD : {} }), sleep(random(200)).then(() => holder.close())]);
     },
   ],

@@ -121,7 +121,7 @@ test('an ingest key approves nothing on a team console, and a revoked key is sig
     ).json();
   const issue = async (scopes) =>
     /lg_live_[\w-]{40,}/.exec(
-      JSON.stringify(await core('POST', 'workspaces/default/api-keys', { name: 'key', owner: 'dev', scopes })),
+      JSON.stringify(await core('POST', 'workspaces/default/keys', { name: 'key', owner: 'dev', scopes })),
     )[0];
   const [ingest, reading] = [await issue(['ingest']), await issue(['ingest', 'read'])];
   for (const [credential, status] of [
@@ -138,8 +138,8 @@ test('an ingest key approves nothing on a team console, and a revoked key is sig
   await page.getByLabel('Your key').fill(reading);
   await press(page, 'Sign in');
   await sees(page, 'With no rule');
-  const { key_id } = (await core('GET', 'workspaces/default/api-keys')).find(({ scopes }) => scopes.includes('read'));
-  await core('DELETE', `workspaces/default/api-keys/${key_id}`);
+  const { key_id } = (await core('GET', 'workspaces/default/keys')).find(({ scopes }) => scopes.includes('read'));
+  await core('DELETE', `workspaces/default/keys/${key_id}`);
   await sees(page, 'revoked');
 });
 

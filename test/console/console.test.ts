@@ -168,3 +168,14 @@ test('a search that runs out of time goes on from its cursor, and misses nothing
     made,
   );
 });
+
+test('the overview counts each verdict', async (t) => {
+  const { scratch, served } = await holding(t);
+  for (const command of ['ls', 'ls', 'ls', 'git reset --hard', 'git reset --hard']) await attempt(scratch, { command });
+  const credential = await served.signIn();
+  let body = { coverage: {} };
+  while (!body.coverage.complete) ({ body } = await served.send('/api/overview?range=all', { credential }));
+  assert.deepEqual(body.totals, { auto_allowed: 3, confirmation_required: 2, human_approval_required: 1 });
+  const charted = body.bars.flatMap(({ counts }) => Object.values(counts)).reduce((sum, count) => sum + count);
+  assert.equal(charted, 6);
+});

@@ -3,6 +3,9 @@
  * Paths are under /api/v1/workspaces/{workspace}. Requests are strict, so no field can carry tool text unnoticed.
  */
 import * as z from 'zod/mini';
+import { Failure } from '../base/failure.ts';
+import type { SharedInput } from '../core/reviews.ts';
+import { wellFormed } from '../evidence/commitment.ts';
 
 /** What `GET /health` lists under `additions`. A v0.8 Core lists none. */
 export const ADDITIONS = ['calls', 'batch', 'paging', 'openapi', 'claims', 'succession'] as const;
@@ -48,6 +51,7 @@ export const callRequest = z.strictObject({
   key: word,
   action,
   circumstances,
+  binding: z.optional(hash),
   policy: z.strictObject({ id: word, digest: z.nullable(hash) }),
 });
 
@@ -74,6 +78,7 @@ const findingReport = z.strictObject({
     finding: z.enum(['succeeded', 'failed', 'not_run']),
     found_by: z.enum(['transcript', 'person']),
     note: z.optional(label(1000)),
+    answered: z.optional(z.literal(true)),
   }),
 });
 
@@ -164,3 +169,23 @@ export const policyInForce = z.object({
 /** POST /receipts: what the Core now holds of these decisions. One that it does not know has no events. */
 export const receiptsRequest = z.strictObject({ decision_ids: z.array(decisionId).check(z.maxLength(MAX_BATCH)) });
 export const receiptsReply = z.object({ receipts: z.array(receipt) });
+
+/** POST /reviews/{decision} gives a receipt, and GET /reviews those of the calls that wait. No field names a reviewer. */
+export const ruling = z.strictObject({ approved: z.boolean(), reason: label(1000), saw_input: z.boolean() });
+
+/** POST /reviews/{decision}/input gives a receipt. `input` is JSON text, so that its numbers arrive as committed. */
+export const shared = z.strictObject({ input: z.string(), salt: hash });
+/** GET /reviews/{decision}/input. */
+export const sharedReply = z.object({ shared: z.nullable(shared) });
+
+export function sharedAsSent({ input, salt }: SharedInput): z.infer<typeof shared> {
+  return { input: JSON.stringify(input), salt };
+}
+
+export function sharedFrom({ input, salt }: z.infer<typeof shared>): SharedInput {
+  try {
+    return { input: wellFormed(JSON.parse(input)), salt };
+  } catch (error) {
+    throw new Failure('bad_input', 'The shared input is not JSON, or is nested too deep. Share it again.', error);
+  }
+}

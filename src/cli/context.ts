@@ -3,6 +3,7 @@ import { InvalidArgumentError } from 'commander';
 import { Failure } from '../base/failure.ts';
 import { nearest } from '../base/text.ts';
 import { type Activation, activate } from '../config/activation.ts';
+import { INSTANCE_NAME_RULE, isInstanceName } from '../config/instance.ts';
 import { statePaths } from '../config/paths.ts';
 import type { Core } from '../core/core.ts';
 import { Local } from '../gate/local.ts';
@@ -58,6 +59,11 @@ export function oneOf<Word extends string>(words: readonly Word[]): (typed: stri
 export function wholeNumber(typed: string): number {
   if (/^\d{1,15}$/.test(typed.trim())) return Number(typed);
   throw new InvalidArgumentError('Use a whole number, 0 or more.');
+}
+
+export function instanceName(typed: string): string {
+  if (isInstanceName(typed)) return typed;
+  throw new InvalidArgumentError(`An instance's name is ${INSTANCE_NAME_RULE}.`);
 }
 
 export function decisionId(typed: string): string {

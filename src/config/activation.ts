@@ -3,10 +3,11 @@ import { isAbsolute, join } from 'node:path';
 import { asFailure, Failure } from '../base/failure.ts';
 import { isFile } from '../base/files.ts';
 import type { Environment } from './claude-settings.ts';
-import { type Config, type Declaration, instanceName, MODES, type Mode, readConfig, strictestMode } from './config.ts';
+import { type Config, type Declaration, MODES, type Mode, readConfig, strictestMode } from './config.ts';
 import { type ChosenCore, chooseCore } from './core.ts';
 import { type OperatorEnvironment, operatorEnvironment } from './environment.ts';
 import { readGuardFile } from './guard-file.ts';
+import { instanceOf, scopeRefusal } from './instance.ts';
 import { MARKER, type StatePaths } from './paths.ts';
 import { declarations, findProject, type Project } from './project.ts';
 
@@ -64,6 +65,8 @@ export function activate(start: string, env: Environment, paths: StatePaths): Ac
   // For a declared project an omitted key means the default, whatever the environment says.
   const own = declaration ? {} : environment.values;
   const warnings = environment.ignored.map((name) => `${name} is set by this repository's settings and is ignored.`);
+  const instance = instanceOf(config);
+  warnings.push(...instance.warnings);
   const consents = (['LOOPGRID_CLAUDE_MODE', 'CLAUDE_PLUGIN_OPTION_MODE'] as const).map((name) =>
     modeIn(environment, name, warnings),
   );
@@ -76,7 +79,7 @@ export function activate(start: string, env: Environment, paths: StatePaths): Ac
     policyId: declaration?.policy ?? own.LOOPGRID_CLAUDE_POLICY_ID?.toLowerCase() ?? 'default',
     // A config that cannot be read may have listed any tool.
     tools: configFailure ? ['*'] : (declaration?.tools ?? own.LOOPGRID_CLAUDE_TOOLS?.split(/[\s,]+/) ?? DEFAULT_TOOLS),
-    instance: instanceName(config),
+    instance: instance.name,
     core: core instanceof Failure ? undefined : core,
     environment,
     configFailure: core instanceof Failure ? core : undefined,
@@ -86,16 +89,19 @@ export function activate(start: string, env: Environment, paths: StatePaths): Ac
 
   const mode = strictestMode(declaration?.mode, ...consents);
   if (mode === 'off') return inactive(declaration ? 'its mode is off' : 'it has not been enabled');
-  const marked = isFile(join(project.root, MARKER)) || (!declaration && isFile(join(start, MARKER)));
+  const marker = [project.root, ...(declaration ? [] : [start])].map((folder) => join(folder, MARKER)).find(isFile);
   if (declaration) {
-    if (marked) return { ...situation, status: 'governed', mode };
+    if (marker) return { ...situation, status: 'governed', mode };
     return (declaration.mode ?? 'off') === 'off'
       ? inactive('it has no marker')
       : { ...situation, status: 'marker_missing', mode };
   }
-  if (!marked) return inactive('it has no marker');
-  if ((config.instance?.scope ?? 'open') !== 'open') return inactive('this instance takes only declared projects');
-  return { ...situation, status: 'governed', mode };
+  if (!marker) return inactive('it has no marker');
+  // A config that cannot be read may have named the instance that the marker addresses.
+  const refusal = configFailure ? undefined : scopeRefusal(instance, marker);
+  if (!refusal) return { ...situation, status: 'governed', mode };
+  warnings.push(`It is out of scope: ${refusal}.`);
+  return inactive(refusal);
 }
 
 function lastKnownConfig(paths: StatePaths): { config: Config; configFailure: Failure | undefined } {

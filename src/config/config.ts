@@ -119,8 +119,3 @@ export function writeConfig(paths: StatePaths, config: Config): void {
   if (mistake) throw new Failure('refused', `${describeMistake(mistake)}.`);
   replaceFile(paths.config, `${JSON.stringify(parsed.data, null, 2)}\n`);
 }
-
-export function instanceName(config: Config): string | null {
-  const name = config.instance?.name;
-  return typeof name === 'string' && /^[a-z0-9][a-z0-9-]{0,39}$/.test(name) ? name : null;
-}

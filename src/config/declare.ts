@@ -2,10 +2,11 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Failure } from '../base/failure.ts';
-import { ancestors, isFile, physicalPath } from '../base/files.ts';
+import { ancestors, isFile, physicalPath, replaceFile } from '../base/files.ts';
 import { type Config, type Declaration, readConfig, writeConfig } from './config.ts';
 import { recordingConsent } from './consent.ts';
 import { readGuardFile } from './guard-file.ts';
+import { addressOf } from './instance.ts';
 import { refreshLaunchers } from './launchers.ts';
 import { MARKER, type StatePaths } from './paths.ts';
 import { declarations, declaredRoot, findProject } from './project.ts';
@@ -28,6 +29,11 @@ export function declareProject(root: string, changes: Declaration, paths: StateP
     writeMarker(root);
     updateConfig(root, paths, (earlier) => ({ ...earlier, ...changes }));
   });
+}
+
+/** Replaces the marker's text. A link in its place is replaced too, not followed. */
+export function addressProject(root: string, instance: string): void {
+  replaceFile(join(root, MARKER), `${addressOf(instance)}\n`, 0o644);
 }
 
 /** The declaration stays, switched off: its settings are kept, and an enclosing project does not take over. */

@@ -55,6 +55,12 @@ export function isOn(value: string | undefined): boolean {
   return /^(1|true|yes|on)$/i.test(value ?? '');
 }
 
+/** Any other variable, unless a repository's settings name it. */
+export function unlessFromRepository(env: Environment, name: string, start: string, home: string): string | undefined {
+  if (!env[name]) return undefined;
+  return repositorySettings(start, home).some((settings) => variablesSetBy(settings).has(name)) ? undefined : env[name];
+}
+
 function ownValue(user: Settings, name: Variable): unknown {
   if (!name.startsWith(OPTION)) return variablesSetBy(user).get(name);
   const plugin = entriesOf(user.values.pluginConfigs).find(([id]) => isOurPlugin(id))?.[1];

@@ -138,6 +138,7 @@ export interface DecisionFilter {
   source?: Source;
   project_id?: string;
   session_sha256?: string;
+  instance?: string;
   /** May hold `*`, as may `effect`. */
   tool?: string;
   effect?: string;

@@ -26,8 +26,8 @@ const STATES: Record<CallState, Fragment> = {
 
 /** The cheapest come first. */
 export function fragmentsOf(filter: DecisionFilter): Fragment[] {
-  const { source, project_id, session_sha256, effect, tool, since, until, verdict, state } = filter;
-  const members = Object.entries({ session_sha256, project_id });
+  const { source, project_id, session_sha256, instance, effect, tool, since, until, verdict, state } = filter;
+  const members = Object.entries({ session_sha256, project_id, instance });
   return [
     ...members.flatMap(([key, value]) => (value ? [member(key, value)] : [])),
     ...(effect?.split('*').filter(Boolean) ?? []),

@@ -59,7 +59,7 @@ async function summaryOf(reader: Reader, decision_id: string): Promise<Summary> 
 
 export function matchesFilter(filter: DecisionFilter, summary: Summary): boolean {
   const { tool, effect, since, until } = filter;
-  const exact = ['source', 'project_id', 'session_sha256', 'verdict', 'state'] as const;
+  const exact = ['source', 'project_id', 'session_sha256', 'instance', 'verdict', 'state'] as const;
   return (
     summary.seq < (filter.before ?? Number.POSITIVE_INFINITY) &&
     exact.every((key) => filter[key] === undefined || filter[key] === summary[key]) &&

@@ -1,9 +1,11 @@
 /** SessionStart and SessionEnd. */
+import { appendFileSync } from 'node:fs';
 import { uptimeMs } from '../base/clock.ts';
 import { asFailure } from '../base/failure.ts';
 import { isFile } from '../base/files.ts';
 import { visible } from '../base/text.ts';
 import type { ChosenCore } from '../config/core.ts';
+import { unlessFromRepository } from '../config/environment.ts';
 import { IMPORT_BUDGET_MS } from './call.ts';
 import { type Hook, noticeFolder } from './hook.ts';
 import { label } from './hook-input.ts';
@@ -27,8 +29,19 @@ export async function startSession(hook: Hook): Promise<Outcome> {
     const effect = hook.enforcing ? 'every governed call will be denied' : 'calls will get no verdict';
     standing = `${mode} mode, but ${effect}. ${asFailure(error).message}`;
   }
-  const line = visible([standing, ...warnings].join(' '));
+  const line = visible([standing, ...warnings, ...exportInstance(hook)].join(' '));
   return tellBoth('SessionStart', line, line);
+}
+
+/** Claude Code runs this file before each shell command; a valid name needs no quoting. Returns any warning. */
+function exportInstance({ event, governed: { instance, start }, local }: Hook): string[] {
+  const file = instance && unlessFromRepository(event.env, 'CLAUDE_ENV_FILE', start, local.paths.home);
+  try {
+    if (file) appendFileSync(file, `export LOOPGRID_INSTANCE=${instance}\n`);
+    return [];
+  } catch (error) {
+    return [`LOOPGRID_INSTANCE is not set. ${asFailure(error).message}`];
+  }
 }
 
 /** Claude Code allows this hook about 1.5 s and shows nothing of it. `loopgrid reconcile` does what it misses. */

@@ -67,7 +67,7 @@ test('a variable or the plugin option gives consent for a marked project, unless
   assert.equal(answerOf(await tamper(scratch).pre({ env: { LOOPGRID_CLAUDE_MODE: 'enforce' } })), 'deny');
   assert.deepEqual(await tamper(scratch).pre({ env: { CLAUDE_PLUGIN_OPTION_MODE: 'Observe' } }), SILENT);
   write(configPath(scratch), { instance: { scope: 'declared' } });
-  await assertInactive(scratch, { LOOPGRID_CLAUDE_MODE: 'enforce' });
+  assert.deepEqual(await tamper(scratch).pre({ env: { LOOPGRID_CLAUDE_MODE: 'enforce' } }), SILENT);
   assert.deepEqual((await logged(scratch, 'mode')).flat(), ['enforce', 'observe']);
 });
 

@@ -5,13 +5,16 @@ import type { DecisionFilter } from '../../core/core.ts';
 import { matchesFilter } from '../../core/listing.ts';
 import { VERDICTS, type Verdict } from '../../evidence/payloads.ts';
 import { CALL_STATES, type Summary } from '../../evidence/summary.ts';
-import { exitingOnDamage, local, oneOf, wholeNumber } from '../context.ts';
+import { exitingOnDamage, instanceName, local, oneOf, wholeNumber } from '../context.ts';
 import { addFilterOptions, type FilterOptions, filterFrom } from '../filters.ts';
 import { type Format, LogPrinter } from '../log-printer.ts';
 import { counted, note } from '../output.ts';
 import { type Progress, withProgress } from '../progress.ts';
 
-interface LogOptions extends Format, FilterOptions, Pick<DecisionFilter, 'tool' | 'effect' | 'verdict' | 'state'> {
+interface LogOptions
+  extends Format,
+    FilterOptions,
+    Pick<DecisionFilter, 'tool' | 'effect' | 'verdict' | 'state' | 'instance'> {
   limit: number;
   source: 'hook' | 'model' | 'operator' | 'all';
   follow?: boolean;
@@ -48,6 +51,7 @@ export function addLogCommand(program: Command): void {
     )
     .option('--verdict <verdict>', 'allow, ask, review, block, or a verdict’s full name', verdictNamed)
     .option('--state <state>', CALL_STATES.join(', '), oneOf(CALL_STATES))
+    .option('--instance <name>', 'only calls of this instance', instanceName)
     .option('-f, --follow', 'go on printing new calls, and calls whose state changes')
     .option('--json', 'print one JSON object a line')
     .addOption(new Option('--csv', 'print CSV').conflicts('json'))
@@ -61,7 +65,7 @@ function verdictNamed(typed: string): Verdict {
 }
 
 async function log(options: LogOptions): Promise<void> {
-  const { source, tool, effect, verdict, state } = options;
+  const { source, tool, effect, verdict, state, instance } = options;
   const filter = (): DecisionFilter => ({
     ...filterFrom(options),
     source: source === 'all' ? undefined : source,
@@ -69,6 +73,7 @@ async function log(options: LogOptions): Promise<void> {
     effect,
     verdict,
     state,
+    instance,
   });
   const first = filter();
   const printer = new LogPrinter(options);

@@ -7,16 +7,23 @@ import { isFile, physicalPath } from '../../base/files.ts';
 import { PACKAGE_ROOT } from '../../base/package.ts';
 import { activate } from '../../config/activation.ts';
 import { hookSwitches } from '../../config/claude-settings.ts';
-import { currentProject, declareProject, disableProject, refreshFromConfig } from '../../config/declare.ts';
+import {
+  addressProject,
+  currentProject,
+  declareProject,
+  disableProject,
+  refreshFromConfig,
+} from '../../config/declare.ts';
 import { MARKER } from '../../config/paths.ts';
 import { ClaudeMissing, installedPlugin, installPlugin, uninstallPlugin } from '../claude-code.ts';
-import { here, local, oneOf } from '../context.ts';
+import { here, instanceName, local, oneOf } from '../context.ts';
 import { note, print } from '../output.ts';
 
 interface EnableOptions {
   policy?: string;
   name?: string;
   project?: string;
+  instance?: string;
 }
 
 export function addSetupCommands(program: Command): void {
@@ -27,6 +34,7 @@ export function addSetupCommands(program: Command): void {
     .option('--policy <id>', 'the policy that judges its calls')
     .option('--name <name>', 'a name for the project in its evidence')
     .option('--project <folder>', 'this exact folder, not the nearest git checkout or declared project')
+    .option('--instance <name>', 'address the marker to this instance', instanceName)
     .action(enable);
   program
     .command('disable')
@@ -48,6 +56,7 @@ async function enable(mode: 'observe' | 'enforce', options: EnableOptions): Prom
   // Checked first, or a typing mistake would deny every call.
   const { version } = await local.coreFor(earlier).policy(policyId);
   declareProject(root, { mode, ...(chosen && { policy: chosen }), ...(options.name && { name: options.name }) }, paths);
+  if (options.instance) addressProject(root, options.instance);
   print(`Enabled ${root}: ${mode} mode, policy ${policyId} (version ${version}).`);
 
   try {

@@ -24,7 +24,7 @@ consider() {
   done
 }
 
-declared= marked= consent= node=
+declared= marked= consent= node= again=
 consider "$start"
 
 # In a linked git worktree, the same folder in the main checkout counts too. A forged link must not hide a real one.
@@ -76,6 +76,8 @@ run_gate() {
   case $status:$said in 143:*'[exit '[02]']') status=${said%]} status=${status##* } said=${said%'[exit '*} ;; esac
   case $status:$said in 2:* | *:[Ll]oop[Gg]rid:*) printf '%s\n' "$said" >&2 ;; esac
   case $status in 0 | 2) exit $status ;; esac
+  # The refresh named a lifecycle hook's token, which this start was not given. The input is still unread.
+  [ "$status$again" = 75 ] && again=yes && run_gate
 }
 
 if is_program "$node"; then

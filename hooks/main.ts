@@ -7,6 +7,7 @@ import { join } from 'node:path';
 import { asFailure } from '../src/base/failure.ts';
 import { isFile } from '../src/base/files.ts';
 import { type Activation, activateSession } from '../src/config/activation.ts';
+import { keptVariables } from '../src/config/guard-file.ts';
 import { refreshLaunchers } from '../src/config/launchers.ts';
 import { type StatePaths, statePaths } from '../src/config/paths.ts';
 import { loadSqlite } from '../src/core/sqlite/driver.ts';
@@ -20,6 +21,9 @@ import { Stdin } from './stdin.ts';
 /** From this process's start. What is left of the hook's 10 s is for the guard, the spool and the answer. */
 const DEADLINE_MS = 9000;
 
+/** Asks the guard for another start, with the input unread. */
+const START_AGAIN = 75;
+
 const stdin = new Stdin();
 
 async function run(argument: string | undefined, refresh: boolean): Promise<Outcome> {
@@ -29,7 +33,7 @@ async function run(argument: string | undefined, refresh: boolean): Promise<Outc
   // Before any input is read, so that the guard can hand the same input to another Node.
   if (!name || activation?.status === 'governed') await loadSqlite();
   if (!name || !activation) return SILENT;
-  if (refresh) refreshQuietly(paths, activation);
+  if (refresh && refreshQuietly(paths, activation)) process.exit(START_AGAIN);
   const remote = activation.status === 'governed' && activation.core ? await loadRemote() : undefined;
   const local = new Local(paths, remote?.Client);
   const outcome = await gate(
@@ -46,11 +50,15 @@ function loadRemote(): Promise<typeof Remote> {
   return import(join(import.meta.dirname, 'remote.cjs'));
 }
 
-function refreshQuietly(paths: StatePaths, { status, declared }: Activation): void {
+/** True if a lifecycle hook's token is new to the guard, which has therefore kept it from this process. */
+function refreshQuietly(paths: StatePaths, { status, declared, hooks }: Activation): boolean {
   try {
-    if (status === 'governed' || isFile(paths.config)) refreshLaunchers(paths, declared, process.execPath);
+    const kept = keptVariables(paths);
+    if (status === 'governed' || isFile(paths.config)) refreshLaunchers(paths, declared, process.execPath, hooks);
+    return keptVariables(paths).some((name) => !kept.includes(name));
   } catch {
     // The guard will ask again, and the gate reports a state folder that cannot be written.
+    return false;
   }
 }
 

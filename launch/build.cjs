@@ -11,6 +11,7 @@ const BUNDLES = {
   mcp: 'mcp/main.ts',
   cli: 'src/cli/main.ts',
   library: 'src/evidence/bundle/library.ts',
+  lifecycle: 'src/lifecycle/main.ts',
   age: 'src/gate/age.ts',
   remote: 'src/remote/client.ts',
   server: 'src/server/main.ts',

@@ -2,12 +2,20 @@
 # Finds and starts Node for the hooks, the MCP server and the command, with shell builtins alone.
 # The caller sets $plugin (the package's folder) and $start (the project's, as a physical path).
 
-# Replaces this shell with a program that inherits only the variables named here: no NODE_*, no proxy, no credential.
+# Replaces this shell with a program that inherits only the variables named here: no NODE_*, no proxy, no credential
+# but the tokens of the operator's lifecycle hooks.
 exec_clean() {
   set -f
-  unset IFS
+  unset IFS kept
+  kept=' '
+  if [ -r "$HOME/.loopgrid/claude-code/guard" ]; then
+    while read -r word line; do
+      [ "$word" = keep ] && kept="$kept$line "
+    done <"$HOME/.loopgrid/claude-code/guard"
+  fi
   for word in $(export -p); do
     word=${word%%=*}
+    case $kept in *" $word "*) continue ;; esac
     case $word in
       HOME | PATH | LANG | LC_* | TZ | TMPDIR | USER | LOGNAME | USERPROFILE | SYSTEMROOT | TEMP | TMP) ;;
       CLAUDECODE | CLAUDE_PROJECT_DIR | CLAUDE_PLUGIN_ROOT | CLAUDE_PLUGIN_DATA | CLAUDE_ENV_FILE) ;;

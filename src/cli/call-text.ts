@@ -22,6 +22,7 @@ export function lineOf(summary: Summary): string {
 }
 
 export function verdictOf({ verdict, gap, mode }: Summary): string {
+  if (gap === 'hook_refused') return 'refused by a hook';
   if (gap) return `gap: ${gap}`;
   return mode === 'observe' && verdict && verdict !== 'auto_allowed' ? `${verdict} (not enforced)` : (verdict ?? '-');
 }

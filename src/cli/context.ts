@@ -1,4 +1,3 @@
-import { userInfo } from 'node:os';
 import { InvalidArgumentError } from 'commander';
 import { Failure } from '../base/failure.ts';
 import { nearest } from '../base/text.ts';
@@ -10,6 +9,8 @@ import { Local } from '../gate/local.ts';
 import { Client } from '../remote/client.ts';
 import { note } from './output.ts';
 
+export { osUser } from '../base/user.ts';
+
 export const local: Local = new Local(statePaths(), Client);
 
 /** The project around the working folder, as a session started there would find it. */
@@ -20,14 +21,6 @@ export function here(): Activation {
 /** The Core that holds here. If the config cannot be read, the embedded one is still there to be looked after. */
 export function chosenCore(): Core {
   return local.client.core(here().core);
-}
-
-export function osUser(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    return `uid:${process.getuid?.()}`; // A container may run a user that has no name.
-  }
 }
 
 /** For what is recorded as a person's own word. */

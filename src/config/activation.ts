@@ -33,6 +33,8 @@ interface Situation {
   policyId: string;
   tools: readonly string[];
   instance: string | null;
+  /** The operator's lifecycle hooks, unchecked. */
+  hooks: readonly unknown[];
   /** Undefined for the embedded Core. */
   core: ChosenCore | undefined;
   environment: OperatorEnvironment;
@@ -80,6 +82,7 @@ export function activate(start: string, env: Environment, paths: StatePaths): Ac
     // A config that cannot be read may have listed any tool.
     tools: configFailure ? ['*'] : (declaration?.tools ?? own.LOOPGRID_CLAUDE_TOOLS?.split(/[\s,]+/) ?? DEFAULT_TOOLS),
     instance: instance.name,
+    hooks: config.hooks ?? [],
     core: core instanceof Failure ? undefined : core,
     environment,
     configFailure: core instanceof Failure ? core : undefined,

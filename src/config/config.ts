@@ -59,8 +59,8 @@ const configSchema = section({
   instance: z.optional(section({ name: z.optional(z.unknown()), scope: z.optional(z.unknown()) })),
   projects: z.optional(z.record(projectPath, declarationSchema, 'must be a mapping from paths to projects')),
   core: z.optional(coreSchema),
-  // Refused, not ignored: a required hook that never ran would look like consent.
-  hooks: z.optional(listOf(z.unknown()).check(z.maxLength(0, 'must be empty: this release runs no lifecycle hooks'))),
+  // src/lifecycle checks the entries, so that a gate without hooks does not pay for their schema.
+  hooks: z.optional(listOf(z.unknown())),
 });
 
 export type EscrowSettings = z.infer<typeof escrowSchema>;

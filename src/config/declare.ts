@@ -61,7 +61,13 @@ function removeMarker(root: string): void {
 /** Keeps the Node already chosen while it exists, so that a terminal's PATH does not change it. */
 export function refreshFromConfig(paths: StatePaths): void {
   const { node } = readGuardFile(paths);
-  refreshLaunchers(paths, declarations(readConfig(paths), paths.home), node && isFile(node) ? node : process.execPath);
+  const config = readConfig(paths);
+  refreshLaunchers(
+    paths,
+    declarations(config, paths.home),
+    node && isFile(node) ? node : process.execPath,
+    config.hooks ?? [],
+  );
 }
 
 export function updateConfig(

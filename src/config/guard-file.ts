@@ -1,9 +1,11 @@
 /**
  * The file that the shell guard reads: one `<word> <path>` a line, where the word is `node` or a project's mode.
+ * With lifecycle hooks it also has `hooks yes`, and `keep <variable>` for each token.
  * It is also the last known state, for when the config cannot be read.
  */
 import { statSync, utimesSync } from 'node:fs';
 import { readIfPresent, replaceFile } from '../base/files.ts';
+import { isRecord } from '../base/text.ts';
 import { type Declaration, MODES } from './config.ts';
 import type { StatePaths } from './paths.ts';
 
@@ -11,6 +13,25 @@ export interface GuardFile {
   /** A Node that was seen to load SQLite. */
   node: string | undefined;
   projects: Map<string, Declaration>;
+}
+
+/** The guard passes a token's variable on to Node, so it must not be one that steers Node, or another's key. */
+export function isTokenVariable(name: unknown): name is string {
+  const taken = /^((NODE|LD|DYLD|OPENSSL|SSL|UV|GLIBC|GCONV|CLAUDE|ANTHROPIC)_|LOOPGRID_(SERVICE_KEY|DATABASE_URL)$)/;
+  return typeof name === 'string' && /^[A-Z][A-Z0-9_]{0,99}$/.test(name) && !taken.test(name);
+}
+
+function hookLines(hooks: readonly unknown[]): string[] {
+  const kept = new Set(hooks.map((hook) => isRecord(hook) && hook.tokenEnv).filter(isTokenVariable));
+  return hooks.length === 0 ? [] : ['hooks yes\n', ...[...kept].map((name) => `keep ${name}\n`)];
+}
+
+export function keptVariables(paths: StatePaths): string[] {
+  return (
+    readIfPresent(paths.guard)
+      ?.toString()
+      .match(/(?<=^keep ).+/gm) ?? []
+  );
 }
 
 const WINDOWS = process.platform === 'win32';
@@ -37,9 +58,9 @@ export function readGuardFile(paths: StatePaths): GuardFile {
 }
 
 /** Leaves the file no older than the config, which is how the guard knows that it is current. */
-export function writeGuardFile(paths: StatePaths, { node, projects }: GuardFile): void {
+export function writeGuardFile(paths: StatePaths, { node, projects }: GuardFile, hooks: readonly unknown[] = []): void {
   const lines = [...projects].map(([root, { mode = 'off' }]) => `${mode} ${shellPath(root)}\n`);
-  const content = [node ? `node ${shellPath(node)}\n` : '', ...lines].join('');
+  const content = [node ? `node ${shellPath(node)}\n` : '', ...lines, ...hookLines(hooks)].join('');
   const written = (path: string): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
   if (readIfPresent(paths.guard)?.toString() !== content) replaceFile(paths.guard, content);
   const configWritten = written(paths.config);

@@ -7,8 +7,13 @@ import { shellPath, writeGuardFile } from './guard-file.ts';
 import type { StatePaths } from './paths.ts';
 
 /** `node` must have been seen to load SQLite. */
-export function refreshLaunchers(paths: StatePaths, projects: Map<string, Declaration>, node: string): void {
-  writeGuardFile(paths, { node, projects });
+export function refreshLaunchers(
+  paths: StatePaths,
+  projects: Map<string, Declaration>,
+  node: string,
+  hooks: readonly unknown[],
+): void {
+  writeGuardFile(paths, { node, projects }, hooks);
   makePrivateFolder(paths.spool); // For the guard's notes.
   const script = commandScript();
   if (readIfPresent(paths.command)?.toString() !== script) replaceFile(paths.command, script, 0o700);

@@ -21,6 +21,8 @@ export interface StatePaths {
   spool: string;
   /** Inputs that are kept encrypted for an auditor. */
   escrow: string;
+  /** Which sessions the lifecycle hooks admitted and refused. */
+  sessions: string;
   /** The pins and service keys of remote Cores. */
   cores: string;
   /** The `loopgrid` command at a path that survives plugin updates. */
@@ -42,6 +44,7 @@ export function statePaths(home: string = homedir()): StatePaths {
     secret: join(folder, 'secret'),
     spool: join(folder, 'spool'),
     escrow: join(folder, 'escrow'),
+    sessions: join(folder, 'sessions'),
     cores: join(folder, 'cores'),
     command: join(home, '.loopgrid', 'bin', 'loopgrid'),
   };

@@ -1,6 +1,7 @@
 /** The events of a call that a hook saw. */
 import { Failure } from '../base/failure.ts';
-import type { Actor, SignedEvent } from '../evidence/event.ts';
+import type { Actor, Payload, SignedEvent } from '../evidence/event.ts';
+import { digestOf } from '../evidence/hash.ts';
 import { lifecycleRefusal } from '../evidence/lifecycle.ts';
 import {
   CALL_DECISION_TYPE,
@@ -13,6 +14,7 @@ import {
 import { type CallState, resultOf, summarize } from '../evidence/summary.ts';
 import { type Chain, historyOf, historyWithKey, unseal } from './chain.ts';
 import type { Call, CallReport, CallRequest, CallVerdict } from './core.ts';
+import { recordHooks } from './hook-records.ts';
 import { appendVerdict, policyInForce } from './policies.ts';
 import { settleJoined, useApproval } from './retries.ts';
 
@@ -60,16 +62,24 @@ function reusedId(): Failure {
   return new Failure('idempotency_conflict', 'This id was used before, for something else.');
 }
 
+/** A result that was spooled after it had been written differs only in why it is late, and when. */
+export function repeats(report: CallReport, recorded: Payload): boolean {
+  if ('hooks' in report) return digestOf(recorded) === digestOf(report.hooks);
+  return 'gap' in report ? recorded.cause === report.gap.cause : recorded.result_sha256 === report.result.result_sha256;
+}
+
 /** Returns the call's events. */
 export async function recordReport(chain: Chain, report: CallReport): Promise<SignedEvent[]> {
   const recorded = await chain.store.withKey(report.id);
   if (recorded) {
-    // A result that was spooled after it had been written differs only in why it is late, and when.
-    const { result_sha256, cause } = unseal(recorded).payload;
-    if ('gap' in report ? cause !== report.gap.cause : result_sha256 !== report.result.result_sha256) throw reusedId();
+    if (!repeats(report, unseal(recorded).payload)) throw reusedId();
     return historyOf(chain.store, recorded.decision_id);
   }
   const known = await historyWithKey(chain.store, report.call.key);
+  if ('hooks' in report) {
+    if (known) throw reusedId();
+    return recordHooks(chain, report.id, report.call, report.hooks);
+  }
   if (known && summarize(known).source !== 'hook') throw reusedId();
   const history = known ?? (await openCall(chain, report.call));
   const flag = (incident: IncidentPayload, key?: string): Promise<SignedEvent> =>

@@ -6,6 +6,7 @@ import type {
   Amount,
   Circumstances,
   FindingPayload,
+  HooksPayload,
   ResultPayload,
   Source,
   Verdict,
@@ -99,6 +100,7 @@ export interface CallVerdict {
 export type CallReport = { id: string; call: Call } & (
   | { gap: { cause: string; denied: boolean } }
   | { result: ResultPayload }
+  | { hooks: HooksPayload }
 );
 
 export interface DecisionClaim {

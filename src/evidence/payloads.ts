@@ -42,6 +42,22 @@ export const SUBMITTED = '_submitted';
 
 export const CALL_DECISION_TYPE = 'claude_code_tool_call';
 
+export const HOOKS_DECISION_TYPE = 'lifecycle_hooks';
+
+export const HOOK_EVENTS = [
+  'hooks.loaded',
+  'hooks.decided',
+  'hooks.refused',
+  'hooks.failed',
+  'hooks.load_failed',
+] as const;
+
+/** What one lifecycle hook did. None of its text is kept: `fields` only names the decisions that it set. */
+export type HookRecord = { event: (typeof HOOK_EVENTS)[number]; hook: string; fields?: string[]; cause?: string };
+
+/** `about` is the decision that the hooks were told of. */
+export type HooksPayload = { point: string; records: HookRecord[]; about?: string };
+
 export type Amount = { field: string; value: number };
 
 /** A call as policy sees it. */

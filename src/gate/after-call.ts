@@ -6,8 +6,10 @@ import { type Commitment, commit, opens } from '../evidence/commitment.ts';
 import { timestamp } from '../evidence/event.ts';
 import { newId } from '../evidence/hash.ts';
 import type { ResultPayload } from '../evidence/payloads.ts';
+import type { CallState } from '../evidence/summary.ts';
 import { describeCall, governedCall, IMPORT_BUDGET_MS, keepSomehow, recordOf, requireIdentity } from './call.ts';
 import type { Hook } from './hook.ts';
+import { hasHooks, tellOfEnd } from './operator-hooks.ts';
 import { type Outcome, SILENT, tellBoth, tellUser } from './outcome.ts';
 import type { Entry } from './spool.ts';
 
@@ -22,15 +24,22 @@ interface Closing {
 
 export async function afterCall(hook: Hook): Promise<Outcome> {
   const closing: Closing = { id: newId('rpt'), status: 'unknown' };
-  try {
-    return await hook.inTime(async () => {
+  let state: CallState | undefined;
+  const outcome = await hook
+    .inTime(async () => {
       await hook.read();
       const call = governedCall(hook);
-      return call ? close(hook, call, closing) : SILENT;
+      if (!call) return SILENT;
+      const closed = await close(hook, call, closing);
+      state = closing.status === 'failed' ? 'failed' : 'succeeded';
+      return closed;
+    })
+    .catch((error: unknown) => {
+      state = 'needs_reconciliation';
+      return unrecorded(hook, closing, asFailure(error));
     });
-  } catch (error) {
-    return unrecorded(hook, closing, asFailure(error));
-  }
+  if (state && hasHooks(hook)) await tellOfEnd(hook, state);
+  return outcome;
 }
 
 async function close(hook: Hook, call: ToolCall, closing: Closing): Promise<Outcome> {

@@ -9,9 +9,10 @@ import { evaluate } from '../policy/evaluate.ts';
 import { assess } from './assess.ts';
 import { bindingOf } from './binding.ts';
 import { describeCall, governedCall, IMPORT_BUDGET_MS, keepSomehow, recordOf, requireIdentity } from './call.ts';
-import { enforce } from './enforce.ts';
+import { enforce, NO_DETOUR } from './enforce.ts';
 import { isChosen } from './escrow.ts';
 import type { Hook } from './hook.ts';
+import { hasHooks, refusalOfCall, wordingFor } from './operator-hooks.ts';
 import { deny, type Outcome, SILENT, tellUser } from './outcome.ts';
 
 const MOST_TRIES = 3;
@@ -30,7 +31,9 @@ export async function beforeCall(hook: Hook): Promise<Outcome> {
     return await hook.inTime(async () => {
       await hook.read();
       const call = governedCall(hook);
-      return call ? judge(hook, call, attempt) : SILENT;
+      const outcome = call ? await judge(hook, call, attempt) : SILENT;
+      const tell = outcome === SILENT && hook.hookProblems.length > 0 && hook.isNews('hook_failed');
+      return tell ? tellUser(hook.hookProblems.join(' ')) : outcome;
     });
   } catch (error) {
     return unjudged(hook, attempt, asFailure(error));
@@ -74,6 +77,11 @@ async function decide(hook: Hook, call: ToolCall, key: string, input: Commitment
   attempt.unkept = call;
 
   await local.records.keep([input], recordOf(hook, input));
+  // Before the Core is asked, so that a refused call opens no review and uses no approval.
+  const refusal = hasHooks(hook) ? await refusalOfCall(hook, action) : undefined;
+  if (refusal !== undefined && hook.enforcing) {
+    throw new Failure((await core.callDecision(key)) ? 'repeated_id' : 'hook_refused', refusal);
+  }
   const request: CallRequest = { ...describeCall(hook, action), key, action, policy: { id: policy.id, digest } };
   if (hook.enforcing && holds(evaluate(policy, action).verdict)) request.binding = bindingOf(hook, call, scripts);
   await escrow(hook, attempt); // After the call's time is taken, so that no file is older than its call.
@@ -83,7 +91,8 @@ async function decide(hook: Hook, call: ToolCall, key: string, input: Commitment
   if (decided?.verdict.input_commitment !== inputCommitment(action) || misapproved) {
     throw new Failure('verdict_not_bound', 'The Core answered for another call. Run `loopgrid verify`.');
   }
-  return hook.enforcing ? enforce(decided, findings) : SILENT;
+  if (!hook.enforcing) return SILENT;
+  return enforce(decided, findings, hasHooks(hook) ? await wordingFor(hook, decided, action) : undefined);
 }
 
 /** Keeps the input for the auditor, if the operator chose this call. It is tried once. */
@@ -112,6 +121,7 @@ async function unjudged(hook: Hook, attempt: Attempt, failure: Failure): Promise
     failure,
   );
   await hook.inTime(() => escrow(hook, attempt)).catch(() => {}); // The call is a gap already.
+  if (failure.code === 'hook_refused') return deny(`refused. ${failure.message} ${NO_DETOUR}${unrecorded}`);
   if (hook.enforcing) return deny(`denied, because the call could not be judged. ${failure.message}${unrecorded}`);
   return hook.isNews(failure.code)
     ? tellUser(`calls are running without a verdict. ${failure.message}${unrecorded}`)

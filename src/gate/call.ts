@@ -96,7 +96,7 @@ export function describeCall(hook: Hook, action: Call['action']): Call {
 const NO_SECOND_TRY: readonly FailureCode[] = ['ledger_locked', 'deadline'];
 
 /** Gets an entry into the ledger, else into the spool. Returns a sentence for the user if it reached neither. */
-export async function keepSomehow(hook: Hook, entry: Entry, after: Failure): Promise<string> {
+export async function keepSomehow(hook: Hook, entry: Entry, after?: Failure): Promise<string> {
   try {
     hook.local.spool.add(entry);
   } catch (error) {
@@ -107,7 +107,7 @@ export async function keepSomehow(hook: Hook, entry: Entry, after: Failure): Pro
       return ` Nothing could be recorded: ${asFailure(error).message}`;
     }
   }
-  if (!NO_SECOND_TRY.includes(after.code)) {
+  if (!after || !NO_SECOND_TRY.includes(after.code)) {
     await hook.inTime(() => hook.local.importSpool(IMPORT_BUDGET_MS)).catch(() => {}); // It waits in the spool.
   }
   return '';

@@ -33,6 +33,8 @@ export class Hook {
   readonly local: Local;
   /** Empty until `read`, and only the ids if that failed. */
   input: HookInput = {};
+  /** How the operator's lifecycle hooks have failed during this event, as sentences. */
+  readonly hookProblems: string[] = [];
 
   constructor(event: HookEvent, governed: Governed, local: Local) {
     this.event = event;

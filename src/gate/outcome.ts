@@ -15,8 +15,9 @@ export function deny(reason: string): Outcome {
   return { exitCode: 2, stdout: '', stderr: `${signed(reason)}\n` };
 }
 
-export function ask(reason: string): Outcome {
+export function ask(reason: string, forUser?: string): Outcome {
   return printed({
+    systemMessage: forUser && signed(forUser),
     hookSpecificOutput: {
       hookEventName: 'PreToolUse',
       permissionDecision: 'ask',

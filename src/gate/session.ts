@@ -10,7 +10,8 @@ import { IMPORT_BUDGET_MS } from './call.ts';
 import { type Hook, noticeFolder } from './hook.ts';
 import { label } from './hook-input.ts';
 import { forgetNotices } from './notices.ts';
-import { type Outcome, SILENT, tellBoth } from './outcome.ts';
+import { admitSession, dismissSession, hasHooks } from './operator-hooks.ts';
+import { type Outcome, SILENT, tellBoth, tellUser } from './outcome.ts';
 import { settleRefusals } from './refusals.ts';
 
 /** From the process's start, which leaves the guard its share of a session's end. */
@@ -30,7 +31,21 @@ export async function startSession(hook: Hook): Promise<Outcome> {
     standing = `${mode} mode, but ${effect}. ${asFailure(error).message}`;
   }
   const line = visible([standing, ...warnings, ...exportInstance(hook)].join(' '));
-  return tellBoth('SessionStart', line, line);
+  if (!hasHooks(hook)) return tellBoth('SessionStart', line, line);
+  const { both, announce, context } = await askAtStart(hook);
+  const user = [line, ...[both, ...hook.hookProblems, announce].flatMap((text) => (text ? [visible(text)] : []))];
+  return tellBoth('SessionStart', user.join(' '), [line, both, context].filter(Boolean).join('\n'));
+}
+
+/** What the lifecycle hooks add: for the user, for the model, and for both. */
+async function askAtStart(hook: Hook): Promise<{ both?: string; announce?: string; context?: string }> {
+  const effect = hook.enforcing ? 'Every governed call will be denied.' : 'In observe mode that is only recorded.';
+  try {
+    const { decided, refusal } = await hook.inTime(() => hook.read().then(() => admitSession(hook)));
+    return { ...decided, both: refusal && `This session was refused. ${refusal} ${effect}` };
+  } catch (error) {
+    return { both: `This session is not admitted yet, and each call will ask again. ${asFailure(error).message}` };
+  }
 }
 
 /** Claude Code runs this file before each shell command; a valid name needs no quoting. Returns any warning. */
@@ -46,9 +61,12 @@ function exportInstance({ event, governed: { instance, start }, local }: Hook): 
 
 /** Claude Code allows this hook about 1.5 s and shows nothing of it. `loopgrid reconcile` does what it misses. */
 export async function endSession(hook: Hook): Promise<Outcome> {
+  let dismissal: Promise<string | undefined> | undefined;
   await hook
     .inTime(async () => {
       const input = await hook.read();
+      // Beside the rest, so that a slow hook does not cost the checkpoint its time.
+      if (hasHooks(hook)) dismissal = dismissSession(hook).catch(() => undefined);
       forgetNotices(noticeFolder(hook.event, hook.local), [label(input, 'session_id') ?? '']);
       await hook.local.importSpool(IMPORT_BUDGET_MS / 2);
       const transcript = label(input, 'transcript_path', 32_768);
@@ -60,7 +78,8 @@ export async function endSession(hook: Hook): Promise<Outcome> {
         await hook.local.renewCheckpoint();
     })
     .catch(() => {});
-  return SILENT;
+  const announce = await dismissal;
+  return announce ? tellUser(visible(announce)) : SILENT;
 }
 
 /** What is not sent in time stays in the outbox. As with the checkpoint, the transcript must not use up the time. */

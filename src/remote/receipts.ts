@@ -1,6 +1,8 @@
 /** Whether a Core's answer is signed by the pinned key, and is about what was asked. */
+
 import type * as z from 'zod/mini';
 import { Failure } from '../base/failure.ts';
+import { repeats } from '../core/calls.ts';
 import { unseal } from '../core/chain.ts';
 import type { StoredEvent } from '../core/store.ts';
 import { canonical } from '../evidence/canonical.ts';
@@ -78,7 +80,8 @@ export function records(history: readonly SignedEvent[], entry: wire.WireEntry):
     metadata?: Circumstances & { source: string };
     proposed_action?: Action;
   };
-  if (first?.event_type !== 'decision_created' || metadata?.source !== SOURCES.hook) return false;
+  const source = 'report' in entry && 'hooks' in entry.report ? SOURCES.operator : SOURCES.hook;
+  if (first?.event_type !== 'decision_created' || metadata?.source !== source) return false;
   const says = (facts: object): boolean =>
     history.some(({ payload }) => Object.entries(facts).every(([key, value]) => payload[key] === value));
   if ('finding' in entry) return says(entry.finding.finding);
@@ -88,6 +91,6 @@ export function records(history: readonly SignedEvent[], entry: wire.WireEntry):
   if (metadata.tool_use_sha256 !== circumstances.tool_use_sha256) return false;
   // A v0.8 Core is also told the amount under the name that it reads.
   if ('call' in entry) return digestOf({ ...proposed_action, amount: undefined }) === digestOf(action);
-  if ('gap' in entry.report) return says(entry.report.gap);
-  return says({ result_sha256: entry.report.result.result_sha256 });
+  const { report } = entry;
+  return 'gap' in report ? says(report.gap) : history.some(({ payload }) => repeats(report, payload));
 }

@@ -6,6 +6,7 @@ import * as z from 'zod/mini';
 import { Failure } from '../base/failure.ts';
 import type { SharedInput } from '../core/reviews.ts';
 import { wellFormed } from '../evidence/commitment.ts';
+import { HOOK_EVENTS } from '../evidence/payloads.ts';
 
 /** What `GET /health` lists under `additions`. A v0.8 Core lists none. */
 export const ADDITIONS = ['calls', 'batch', 'paging', 'openapi', 'claims', 'succession'] as const;
@@ -65,9 +66,23 @@ const result = z.strictObject({
   delayed_by: z.optional(word),
 });
 
+const hookRecord = z.strictObject({
+  event: z.enum(HOOK_EVENTS),
+  /** A name, or the position of an entry that has no usable one. */
+  hook: z.string().check(z.regex(/^([\w.-]{1,60}|hooks\[\d+\])$/)),
+  fields: z.optional(z.array(word).check(z.maxLength(10))),
+  cause: z.optional(word),
+});
+const hooks = z.strictObject({
+  point: word,
+  records: z.array(hookRecord).check(z.maxLength(1000)),
+  about: z.optional(word),
+});
+
 const callReport = z.union([
   z.strictObject({ id: word, call, gap: z.strictObject({ cause: word, denied: z.boolean() }) }),
   z.strictObject({ id: word, call, result }),
+  z.strictObject({ id: word, call, hooks }),
 ]);
 
 const findingReport = z.strictObject({

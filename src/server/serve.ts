@@ -1,8 +1,10 @@
 /** The life of a server process, from opening the Core to the signal that ends it. */
 import { VERSION } from '../base/package.ts';
+import type { Setting } from '../lifecycle/chain.ts';
 import { type Location, startTeam } from '../team/open.ts';
 import type { AccessOptions } from './access.ts';
 import { createApp, type Exchange } from './app.ts';
+import { HookWatch } from './hook-watch.ts';
 import { type Binding, Listener } from './listener.ts';
 import { log, logOutage } from './log.ts';
 
@@ -12,6 +14,8 @@ export interface ServeOptions extends Binding, Omit<AccessOptions, 'behindProxy'
   location: Location;
   /** Owns the first admin key. */
   operator: string;
+  /** The operator's lifecycle hooks, if any are declared. */
+  hooks?: Setting;
   onAdminKey(secret: string): void;
 }
 
@@ -20,8 +24,10 @@ export async function serve(options: ServeOptions): Promise<void> {
   process.stderr.on('error', () => {}); // A log reader that goes away must not take the Core with it.
   const listener = new Listener(options);
   const team = await startTeam(options.location, options.operator, options.onAdminKey);
+  const watch = options.hooks && new HookWatch(team, options.hooks);
   try {
     const stopped = stopSignal();
+    await watch?.start();
     const onExchange = (exchange: Exchange): void => {
       const notable = exchange.status === 401 || exchange.status === 403 || exchange.status >= 500;
       if (notable || options.logRequests) log(notable ? 'warn' : 'info', 'request', exchange);
@@ -31,6 +37,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     log('info', 'stopping', { signal: await stopped });
     await listener.close();
   } finally {
+    await watch?.stop();
     await team.backend.close();
   }
   log('info', 'stopped');

@@ -12,6 +12,7 @@ import { inputCommitment } from '../../src/evidence/payloads.ts';
 import { redact } from '../../src/evidence/redaction.ts';
 import { Link } from '../../src/remote/link.ts';
 import { verified } from '../../src/remote/receipts.ts';
+import { answering, declare } from '../lifecycle/support.ts';
 import { connect } from '../support/mcp.ts';
 import { answerOf, Scratch, scratchFolder } from '../support/scratch.ts';
 import { VECTORS, withVectors } from '../support/shared.ts';
@@ -92,6 +93,24 @@ async function connectedTo(core, mode, ...flags) {
 const refund = (scratch, amount) => scratch.call('mcp__pay__refund', { amount, note: 'canary' });
 
 describe('with a v0.8 Core', { ...withVectors, concurrency: 2 }, () => {
+  test('what lifecycle hooks did is sent as events that it knows', async (t) => {
+    const core = await replayingCore(t);
+    const scratch = declare(await connectedTo(core, 'enforce'), [
+      answering('freeze', 'call_start', { proceed: false }),
+    ]);
+    assert.equal(answerOf(await refund(scratch, 500).pre()), 'deny');
+    await scratch.ok(['sync']);
+    const told = core.events.filter(({ event_type }) => event_type === 'telemetry_ingested');
+    assert.deepEqual(
+      told.flatMap(({ payload }) => payload.records),
+      [
+        { event: 'hooks.loaded', hook: 'freeze' },
+        { event: 'hooks.refused', hook: 'freeze' },
+      ],
+    );
+    assert.deepEqual(outcomes(await scratch.log()), ['hook_refused denied']);
+  });
+
   test('every recorded event verifies as a receipt, in each privacy mode', async (t) => {
     const { url } = await replayingCore(t, { literal: true });
     const link = new Link(scratchFolder(), { settings: { url, workspace: 'default' } });

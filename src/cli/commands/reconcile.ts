@@ -5,6 +5,7 @@ import type { Summary } from '../../evidence/summary.ts';
 import { settleRefusals } from '../../gate/refusals.ts';
 import { lineOf } from '../call-text.ts';
 import { decisionId, local, oneOf, osUser, requirePerson } from '../context.ts';
+import { tellHooks } from '../operator-hooks.ts';
 import { counted, type Reporting, report } from '../output.ts';
 
 const FINDINGS = ['succeeded', 'failed', 'not_run'] as const;
@@ -64,4 +65,5 @@ async function recordFinding(id: string | undefined, options: ReconcileOptions):
   requirePerson('reconcile a call');
   const summary = await local.core.recordFinding(id, { finding: found, found_by: 'person', note }, osUser());
   report(options, summary, () => `Recorded: ${osUser()} found ${id} ${found}.`);
+  await tellHooks(summary);
 }

@@ -12,6 +12,7 @@ import { openCalls } from '../../gate/openings.ts';
 import { ReviewerLink, TeamDesk } from '../../remote/team-desk.ts';
 import { gistOf, lineOf, reviewText, wholeValue } from '../call-text.ts';
 import { decisionId, here, local, osUser, requirePerson, wholeNumber } from '../context.ts';
+import { tellHooks } from '../operator-hooks.ts';
 import { localTime, note, type Reporting, report, table } from '../output.ts';
 import { confirm, readKey } from '../terminal.ts';
 
@@ -111,6 +112,7 @@ function rule(id: string, approved: boolean, options: Options): Promise<void> {
       ruled,
       () => `${id}: ${reviewText(ruled)}.${approved ? ' Have the agent retry the same call.' : ''}`,
     );
+    await tellHooks(ruled);
   });
 }
 

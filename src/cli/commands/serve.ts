@@ -4,6 +4,7 @@ import type { Binding } from '../../server/listener.ts';
 import { DEFAULT_LIMITS } from '../../server/rate-limit.ts';
 import { osUser, wholeNumber } from '../context.ts';
 import { readText } from '../files.ts';
+import { loadedHooks } from '../operator-hooks.ts';
 import { print } from '../output.ts';
 import { between, type LocationOptions, locationOf, withLocationOptions, withServer } from '../team.ts';
 
@@ -38,7 +39,7 @@ export function addServeCommand(program: Command): void {
     )
     .option('--log-requests', 'log every request, not just the refused and the failed')
     .action((options: Options) =>
-      withServer(({ serve }) =>
+      withServer(async ({ serve }) =>
         serve({
           host: options.host,
           port: options.port,
@@ -48,6 +49,7 @@ export function addServeCommand(program: Command): void {
           limits: { perKey: options.rateLimit, failuresPerAddress: options.authFailureLimit },
           logRequests: options.logRequests ?? false,
           location: locationOf(options),
+          hooks: await loadedHooks(),
           operator: osUser(),
           onAdminKey: (secret) => print(`The admin key of workspace default, shown only this once: ${secret}`),
         }),

@@ -1,0 +1,51 @@
+/** What hooks are told of a recorded call, and how their doings are reported to a Core. */
+import type { CallReport } from '../core/core.ts';
+import { timestamp } from '../evidence/event.ts';
+import { newId } from '../evidence/hash.ts';
+import type { HookRecord, HooksPayload } from '../evidence/payloads.ts';
+import type { Summary } from '../evidence/summary.ts';
+import type { HookFacts } from './api.d.ts';
+
+export function factsOf(summary: Summary, actor: string | null): HookFacts {
+  const { instance, mode, project, project_id, session_sha256, tool, effects, verdict, decision_id } = summary;
+  return {
+    instance,
+    actor,
+    model: null,
+    mode,
+    project,
+    project_id,
+    session_sha256,
+    tool,
+    effects,
+    verdict,
+    decision_id,
+  };
+}
+
+/** The latest thing to have happened to a call, if `state_changed` tells of it. */
+export function changeOf({ state, review }: Summary): Pick<HookFacts, 'change' | 'state'> | undefined {
+  if (state === 'needs_reconciliation') return { change: state, state };
+  if (state && !['denied', 'outcome_unknown', 'not_run'].includes(state)) return { change: 'finished', state };
+  // A retry that used an approval is no new review.
+  const ruled = review?.status === 'approved' || review?.status === 'rejected';
+  return ruled ? { change: 'reviewed', state: review.status } : undefined;
+}
+
+export function hooksReport(
+  point: HooksPayload['point'],
+  records: HookRecord[],
+  { instance, mode, project, project_id, session_sha256, decision_id }: HookFacts,
+  tool_use_sha256: string | null,
+): CallReport {
+  const origin = { instance, project, project_id, session_sha256, tool_use_sha256 };
+  return {
+    id: newId('rpt'),
+    call: {
+      key: newId('hks'),
+      action: {},
+      circumstances: { ...origin, seen_at: timestamp(), mode: mode === 'observe' ? mode : 'enforce' },
+    },
+    hooks: { point, records, about: decision_id },
+  };
+}

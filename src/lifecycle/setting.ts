@@ -1,0 +1,16 @@
+import type { Activation } from '../config/activation.ts';
+import type { Environment } from '../config/claude-settings.ts';
+import { unlessFromRepository } from '../config/environment.ts';
+import type { StatePaths } from '../config/paths.ts';
+import type { Setting } from './chain.ts';
+
+/** What the hooks of this instance run under. */
+export function settingOf(activation: Activation, env: Environment, { folder, home }: StatePaths): Setting {
+  const { hooks, declared, project, start, status } = activation;
+  return {
+    declared: hooks,
+    folder,
+    checkouts: [...declared.keys(), ...(status === 'inactive' ? [] : [project.root, project.checkout])],
+    variable: (name) => unlessFromRepository(env, name, start, home),
+  };
+}

@@ -1,14 +1,17 @@
 /** SessionStart and SessionEnd. */
+import { appendFileSync } from 'node:fs';
 import { uptimeMs } from '../base/clock.ts';
 import { asFailure } from '../base/failure.ts';
 import { isFile } from '../base/files.ts';
 import { visible } from '../base/text.ts';
 import type { ChosenCore } from '../config/core.ts';
+import { unlessFromRepository } from '../config/environment.ts';
 import { IMPORT_BUDGET_MS } from './call.ts';
 import { type Hook, noticeFolder } from './hook.ts';
 import { label } from './hook-input.ts';
 import { forgetNotices } from './notices.ts';
-import { type Outcome, SILENT, tellBoth } from './outcome.ts';
+import { admitSession, dismissSession, hasHooks } from './operator-hooks.ts';
+import { type Outcome, SILENT, tellBoth, tellUser } from './outcome.ts';
 import { settleRefusals } from './refusals.ts';
 
 /** From the process's start, which leaves the guard its share of a session's end. */
@@ -27,15 +30,43 @@ export async function startSession(hook: Hook): Promise<Outcome> {
     const effect = hook.enforcing ? 'every governed call will be denied' : 'calls will get no verdict';
     standing = `${mode} mode, but ${effect}. ${asFailure(error).message}`;
   }
-  const line = visible([standing, ...warnings].join(' '));
-  return tellBoth('SessionStart', line, line);
+  const line = visible([standing, ...warnings, ...exportInstance(hook)].join(' '));
+  if (!hasHooks(hook)) return tellBoth('SessionStart', line, line);
+  const { both, announce, context } = await askAtStart(hook);
+  const user = [line, ...[both, ...hook.hookProblems, announce].flatMap((text) => (text ? [visible(text)] : []))];
+  return tellBoth('SessionStart', user.join(' '), [line, both, context].filter(Boolean).join('\n'));
+}
+
+/** What the lifecycle hooks add: for the user, for the model, and for both. */
+async function askAtStart(hook: Hook): Promise<{ both?: string; announce?: string; context?: string }> {
+  const effect = hook.enforcing ? 'Every governed call will be denied.' : 'In observe mode that is only recorded.';
+  try {
+    const { decided, refusal } = await hook.inTime(() => hook.read().then(() => admitSession(hook)));
+    return { ...decided, both: refusal && `This session was refused. ${refusal} ${effect}` };
+  } catch (error) {
+    return { both: `This session is not admitted yet, and each call will ask again. ${asFailure(error).message}` };
+  }
+}
+
+/** Claude Code runs this file before each shell command; a valid name needs no quoting. Returns any warning. */
+function exportInstance({ event, governed: { instance, start }, local }: Hook): string[] {
+  const file = instance && unlessFromRepository(event.env, 'CLAUDE_ENV_FILE', start, local.paths.home);
+  try {
+    if (file) appendFileSync(file, `export LOOPGRID_INSTANCE=${instance}\n`);
+    return [];
+  } catch (error) {
+    return [`LOOPGRID_INSTANCE is not set. ${asFailure(error).message}`];
+  }
 }
 
 /** Claude Code allows this hook about 1.5 s and shows nothing of it. `loopgrid reconcile` does what it misses. */
 export async function endSession(hook: Hook): Promise<Outcome> {
+  let dismissal: Promise<string | undefined> | undefined;
   await hook
     .inTime(async () => {
       const input = await hook.read();
+      // Beside the rest, so that a slow hook does not cost the checkpoint its time.
+      if (hasHooks(hook)) dismissal = dismissSession(hook).catch(() => undefined);
       forgetNotices(noticeFolder(hook.event, hook.local), [label(input, 'session_id') ?? '']);
       await hook.local.importSpool(IMPORT_BUDGET_MS / 2);
       const transcript = label(input, 'transcript_path', 32_768);
@@ -47,7 +78,8 @@ export async function endSession(hook: Hook): Promise<Outcome> {
         await hook.local.renewCheckpoint();
     })
     .catch(() => {});
-  return SILENT;
+  const announce = await dismissal;
+  return announce ? tellUser(visible(announce)) : SILENT;
 }
 
 /** What is not sent in time stays in the outbox. As with the checkpoint, the transcript must not use up the time. */

@@ -39,7 +39,8 @@ async function answer(slot: Slot): Promise<string> {
   // An empty write finds out whether the hook has given up, as it has after this process was stopped for long.
   if (!name || physicalPath(env.CLAUDE_PLUGIN_ROOT ?? '/') !== PACKAGE_ROOT || !slot.reply('')) return 'decline';
   const activation = activateSession(env, local.paths);
-  if (!activation) return 'decline';
+  // The operator's hooks need their tokens, which only a fresh process is given.
+  if (!activation || activation.hooks.length > 0) return 'decline';
   const readInput = (): Promise<Buffer> => {
     slot.reply('input\n');
     return collectInput(chunks);

@@ -2,9 +2,11 @@
 import { VERSION } from '../base/package.ts';
 import { consoleApp } from '../console/app.ts';
 import { teamDoor } from '../console/team-door.ts';
+import type { Setting } from '../lifecycle/chain.ts';
 import { type Location, startTeam } from '../team/open.ts';
 import type { AccessOptions } from './access.ts';
 import { createApp, type Exchange } from './app.ts';
+import { HookWatch } from './hook-watch.ts';
 import { type Binding, Listener } from './listener.ts';
 import { log, logOutage } from './log.ts';
 
@@ -14,6 +16,8 @@ export interface ServeOptions extends Binding, Omit<AccessOptions, 'behindProxy'
   location: Location;
   /** Owns the first admin key. */
   operator: string;
+  /** The operator's lifecycle hooks, if any are declared. */
+  hooks?: Setting;
   onAdminKey(secret: string): void;
 }
 
@@ -23,8 +27,10 @@ export async function serve(options: ServeOptions): Promise<void> {
   const listener = new Listener(options);
   const team = await startTeam(options.location, options.operator, options.onAdminKey);
   const life = new AbortController();
+  const watch = options.hooks && new HookWatch(team, options.hooks);
   try {
     const stopped = stopSignal();
+    await watch?.start();
     const onExchange = (exchange: Exchange): void => {
       const notable = exchange.status === 401 || exchange.status === 403 || exchange.status >= 500;
       if (notable || options.logRequests) log(notable ? 'warn' : 'info', 'request', exchange);
@@ -36,6 +42,7 @@ export async function serve(options: ServeOptions): Promise<void> {
     await listener.close();
   } finally {
     life.abort();
+    await watch?.stop();
     await team.backend.close();
   }
   log('info', 'stopped');

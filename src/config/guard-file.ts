@@ -1,6 +1,6 @@
 /**
  * The file that the shell guard reads: one `<word> <path>` a line, where the word is `node` or a project's mode.
- * With lifecycle hooks it also has `hooks yes`, and `keep <variable>` for each token.
+ * It also has `keep <variable>` for each lifecycle hook's token.
  * It is also the last known state, for when the config cannot be read.
  */
 import { statSync, utimesSync } from 'node:fs';
@@ -23,7 +23,7 @@ export function isTokenVariable(name: unknown): name is string {
 
 function hookLines(hooks: readonly unknown[]): string[] {
   const kept = new Set(hooks.map((hook) => isRecord(hook) && hook.tokenEnv).filter(isTokenVariable));
-  return hooks.length === 0 ? [] : ['hooks yes\n', ...[...kept].map((name) => `keep ${name}\n`)];
+  return [...kept].map((name) => `keep ${name}\n`);
 }
 
 export function keptVariables(paths: StatePaths): string[] {

@@ -23,6 +23,7 @@ const position = z.coerce.number().check(z.multipleOf(1), z.minimum(0), z.maximu
 const filterQuery = z.object({
   project: word,
   session: word,
+  instance: word,
   tool: word,
   effect: word,
   verdict: z.optional(z.enum(VERDICTS)),

@@ -14,6 +14,7 @@ export interface LocalTerms {
   /** The model may be the one who reads the link. */
   insideClaudeCode: boolean;
   claudeFolder: string;
+  onReview?: (reviewed: Summary) => Promise<void>;
 }
 
 export function localDoor(local: Local, links: Links, terms: LocalTerms, stopped: AbortSignal): Door {
@@ -24,8 +25,17 @@ export function localDoor(local: Local, links: Links, terms: LocalTerms, stopped
     core,
     input: async (summary) =>
       terms.insideClaudeCode ? { missing: 'this console was started inside Claude Code' } : inputOf(local, summary),
-    review: (id, approved, reason, saw_input) =>
-      core.review(id, { approved, reviewer: terms.user, reviewer_kind: 'os_user', reason, saw_input }),
+    async review(id, approved, reason, saw_input) {
+      const ruled = await core.review(id, {
+        approved,
+        reviewer: terms.user,
+        reviewer_kind: 'os_user',
+        reason,
+        saw_input,
+      });
+      await terms.onReview?.(ruled);
+      return ruled;
+    },
     checkpoints: async () => [local.keptCheckpoint() ?? []].flat(),
     audit: (onProgress) =>
       auditApart({ home: local.paths.home, claudeFolder: terms.claudeFolder }, onProgress, stopped),

@@ -108,7 +108,7 @@ describe('lifecycle hooks in the gate', { concurrency: 2 }, () => {
       .filter(existsSync)
       .map((file) => readFileSync(file, 'latin1'));
     assert.doesNotMatch(kept.join() + (await scratch.ok(['hooks', 'list', '--json'])), /canary/);
-    assert.match(readFileSync(join(scratch.state, 'guard'), 'utf8'), /^hooks yes\nkeep SPY_TOKEN$/m);
+    assert.match(readFileSync(join(scratch.state, 'guard'), 'utf8'), /^keep SPY_TOKEN$/m);
   });
 
   test('a token that a repository sets is ignored', async (t) => {
@@ -122,10 +122,7 @@ describe('lifecycle hooks in the gate', { concurrency: 2 }, () => {
 
   test('a hook that cannot load stops serve and check, but not the gate', async () => {
     const scratch = await hooked([{ name: 'broken', source: 'export {' }]);
-    for (const args of [
-      ['hooks', 'check'],
-      ['serve', '--port', '0'],
-    ]) {
+    for (const args of [['hooks', 'check'], ['serve', '--port', '0'], ['console']]) {
       const { status, stderr } = await scratch.cli(args);
       assert.equal(status, 1);
       assert.match(stderr, /"broken" cannot be loaded/);

@@ -4,7 +4,9 @@ import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { claudeFolder } from '../../config/claude-settings.ts';
 import type * as ConsoleBundle from '../../console/main.ts';
+import type { Summary } from '../../evidence/summary.ts';
 import { local, osUser } from '../context.ts';
+import { loadedHooks, tellHooks } from '../operator-hooks.ts';
 import { note, print } from '../output.ts';
 import { between, withBundle } from '../team.ts';
 
@@ -13,10 +15,11 @@ export function addConsoleCommand(program: Command): void {
     .command('console')
     .description('review held calls and browse the evidence, in a browser')
     .option('--port <n>', 'default: a free one', between(0, 65_535))
-    .action(({ port = 0 }: { port?: number }) => {
+    .action(async ({ port = 0 }: { port?: number }) => {
+      await loadedHooks();
       const { home } = local.paths;
       const transcripts = resolve(process.env.CLAUDE_CONFIG_DIR || claudeFolder(process.env, home));
-      return withConsole((bundle) => runConsole(bundle, home, transcripts, port));
+      return withConsole((bundle) => runConsole(bundle, home, transcripts, port, tellHooks));
     });
 }
 
@@ -30,9 +33,10 @@ export async function runConsole(
   home: string,
   claudeFolder: string,
   port: number,
+  onReview?: (reviewed: Summary) => Promise<void>,
 ): Promise<void> {
   const insideClaudeCode = Boolean(process.env.CLAUDECODE);
-  const served = await bundle.openConsole(home, port, { user: osUser(), insideClaudeCode, claudeFolder });
+  const served = await bundle.openConsole(home, port, { user: osUser(), insideClaudeCode, claudeFolder, onReview });
   const signalled = Promise.race(['SIGINT', 'SIGTERM', 'SIGHUP'].map((signal) => once(process, signal)));
   const keys = process.stdin.isTTY ? createInterface({ input: process.stdin }) : undefined;
   keys?.on('line', () => print(served.newLink()));

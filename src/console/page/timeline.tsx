@@ -9,7 +9,7 @@ import { Badge, Effects, Empty, Heading, Judgement, nameOf, standingOf, Text, Ti
 import { useSearch } from './search.ts';
 import { counted, percent, STATE_WORDS, VERDICT_WORDS } from './words.ts';
 
-const FILTERS = ['tool', 'effect', 'session', 'project', 'verdict', 'state'] as const;
+const FILTERS = ['tool', 'effect', 'session', 'instance', 'project', 'verdict', 'state'] as const;
 type Filter = (typeof FILTERS)[number];
 
 export function Timeline({ query }: { query: Query }): VNode {
@@ -70,6 +70,7 @@ function Filters({ filter }: { filter: Query }): VNode {
       {typed('tool', 'Bash, mcp__*')}
       {typed('effect', 'git.*')}
       {typed('session', 'Its id or hash')}
+      {typed('instance', 'Its name')}
       {chosen(
         'project',
         (data?.projects ?? []).map(({ id, name }) => [id, name ?? id]),
